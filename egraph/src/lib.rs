@@ -1,0 +1,1 @@
+//! The warpsat e-graph with effect nodes, and the legality oracle.

@@ -1,0 +1,1 @@
+//! Cost models, extraction with placement, and the audit for warpsat.

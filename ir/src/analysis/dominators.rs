@@ -1,0 +1,183 @@
+//! Dominator and post-dominator trees, and the places of instructions.
+
+use crate::{Block, Body, Value};
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    parent: Option<Block>,
+    /// One more than the position in reverse postorder; 0 if unreachable.
+    rank: u32,
+    depth: u32,
+    /// The subtree is numbered `first..first + size`.
+    first: u32,
+    size: u32,
+}
+
+pub struct Dominators {
+    entries: SecondaryMap<Block, Entry>,
+    order: Vec<Block>,
+}
+
+impl Dominators {
+    pub fn new(body: &Body) -> Self {
+        Self::of_graph(body.entry(), |block| &body[block].succs, |block| &body[block].preds)
+    }
+
+    /// Post-dominators. The root is an extra block that follows every block without successors.
+    pub fn reversed(body: &Body) -> Self {
+        let root = [Block::new(body.blocks.len())];
+        let exits: Vec<Block> = body.order.iter().copied().filter(|&block| body[block].succs.is_empty()).collect();
+        Self::of_graph(
+            root[0],
+            |block| if block == root[0] { &exits } else { &body[block].preds },
+            |block| if body[block].succs.is_empty() { &root } else { &body[block].succs },
+        )
+    }
+
+    /// The iteration of Cooper, Harvey and Kennedy.
+    fn of_graph<'a>(root: Block, succs: impl Fn(Block) -> &'a [Block], preds: impl Fn(Block) -> &'a [Block]) -> Self {
+        let order = reverse_postorder(root, succs);
+        let mut tree = Self { entries: SecondaryMap::new(), order: Vec::new() };
+        for (rank, &block) in (1..).zip(&order) {
+            tree.entries[block] = Entry { rank, size: 1, ..Entry::default() };
+        }
+        let mut changed = true;
+        let mut known = Vec::new();
+        while std::mem::take(&mut changed) {
+            for &block in &order[1..] {
+                known.clear();
+                known.extend(preds(block).iter().filter(|&&pred| pred == root || tree.parent(pred).is_some()));
+                // Latest first: a ladder of exits to one block then climbs the tree only once.
+                known.sort_unstable_by_key(|&pred| std::cmp::Reverse(tree.rank(pred)));
+                let parent = known.iter().copied().reduce(|a, b| tree.common(a, b));
+                changed |= std::mem::replace(&mut tree.entries[block].parent, parent) != parent;
+            }
+        }
+        tree.order = order;
+        tree.number();
+        tree
+    }
+
+    fn number(&mut self) {
+        let edges: Vec<_> = self.order.iter().filter_map(|&block| Some((self.parent(block)?, block))).collect();
+        for &(parent, block) in edges.iter().rev() {
+            self.entries[block].first = self.entries[parent].size;
+            self.entries[parent].size += self.entries[block].size;
+        }
+        for (parent, block) in edges {
+            self.entries[block].first += self.entries[parent].first;
+            self.entries[block].depth = self.entries[parent].depth + 1;
+        }
+    }
+
+    /// The reachable blocks in reverse postorder.
+    pub fn order(&self) -> &[Block] {
+        &self.order
+    }
+
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.rank(block) != 0
+    }
+
+    /// Grows along [`Self::order`].
+    pub fn rank(&self, block: Block) -> u32 {
+        self.entries[block].rank
+    }
+
+    /// The immediate dominator.
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.entries[block].parent
+    }
+
+    pub fn depth(&self, block: Block) -> u32 {
+        self.entries[block].depth
+    }
+
+    /// A reachable block dominates itself.
+    pub fn dominates(&self, above: Block, below: Block) -> bool {
+        let (above, below) = (&self.entries[above], &self.entries[below]);
+        below.rank != 0 && below.first.wrapping_sub(above.first) < above.size
+    }
+
+    pub fn strictly_dominates(&self, above: Block, below: Block) -> bool {
+        above != below && self.dominates(above, below)
+    }
+
+    /// Whether every path to `later` has been at `earlier` before.
+    pub fn precedes(&self, earlier: Place, later: Place) -> bool {
+        if earlier.block == later.block {
+            earlier.index < later.index
+        } else {
+            self.dominates(earlier.block, later.block)
+        }
+    }
+
+    /// The nearest block that dominates two reachable blocks.
+    pub fn common(&self, mut a: Block, mut b: Block) -> Block {
+        while a != b {
+            let later = if self.rank(a) > self.rank(b) { &mut a } else { &mut b };
+            *later = self.parent(*later).expect("only the root has no parent");
+        }
+        a
+    }
+}
+
+/// Visits successors last to first, so that the first successor comes first in the result.
+fn reverse_postorder<'a>(root: Block, succs: impl Fn(Block) -> &'a [Block]) -> Vec<Block> {
+    let mut seen = SecondaryMap::<Block, bool>::new();
+    seen[root] = true;
+    let mut stack = vec![(root, succs(root).iter())];
+    let mut order = Vec::new();
+    while let Some((block, rest)) = stack.last_mut() {
+        match rest.next_back() {
+            Some(&next) if !std::mem::replace(&mut seen[next], true) => stack.push((next, succs(next).iter())),
+            Some(_) => {}
+            None => {
+                order.push(*block);
+                stack.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}
+
+/// A position among a block's instructions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    pub block: Block,
+    pub index: u32,
+}
+
+impl Place {
+    /// The place of the block's terminator.
+    pub fn end(body: &Body, block: Block) -> Self {
+        Self { block, index: body[block].insts.len() as u32 - 1 }
+    }
+}
+
+/// Where each instruction stands. Parameters and constants stand nowhere.
+#[derive(Clone)]
+pub struct Places(SecondaryMap<Value, Option<Place>>);
+
+impl Places {
+    pub fn new(body: &Body) -> Self {
+        let mut places = SecondaryMap::new();
+        places.resize(body.values.len());
+        for &block in &body.order {
+            for (index, &value) in (0..).zip(&body[block].insts) {
+                places[value] = Some(Place { block, index });
+            }
+        }
+        Self(places)
+    }
+
+    pub fn get(&self, value: Value) -> Option<Place> {
+        self.0[value]
+    }
+
+    pub fn block(&self, value: Value) -> Option<Block> {
+        self.get(value).map(|place| place.block)
+    }
+}

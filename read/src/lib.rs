@@ -1,0 +1,1 @@
+//! Readers that turn kernel text into the warpsat IR.

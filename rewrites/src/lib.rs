@@ -1,0 +1,1 @@
+//! The warpsat rule language, rule files and CFG steps.
