@@ -32,6 +32,14 @@ impl Attributes {
         self.find(name).is_some()
     }
 
+    /// Adds the attribute, in place of one of the same name.
+    pub fn set(&mut self, attribute: Attribute) {
+        match self.0.iter_mut().find(|old| old.name() == attribute.name()) {
+            Some(old) => *old = attribute,
+            None => self.0.push(attribute),
+        }
+    }
+
     pub fn text(&self, name: &str) -> Option<&str> {
         match self.find(name)? {
             Attribute::Word(_, text) | Attribute::Quoted(_, text) => text.as_deref(),

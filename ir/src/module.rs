@@ -40,6 +40,35 @@ pub struct Module {
     /// The lines of `module asm`.
     pub module_asm: Vec<Text>,
     pub metadata: Metadata,
+    /// Each comdat's name and selection kind.
+    pub comdats: Vec<(Text, Text)>,
+    pub aliases: Vec<Alias>,
+    /// Whether the reader took clang's unscoped `seq_cst` atomics as CUDA defines them: relaxed, at device scope.
+    pub relaxed_clang_atomics: bool,
+}
+
+/// A second name for a variable or function. Code in this module refers to the first.
+#[derive(Clone, Debug)]
+pub struct Alias {
+    pub symbol: Symbol,
+    pub of: Referent,
+}
+
+impl Module {
+    pub fn symbol(&self, referent: Referent) -> &Symbol {
+        match referent {
+            Referent::Variable(id) => &self.variables[id].symbol,
+            Referent::Function(id) => &self.functions[id].symbol,
+        }
+    }
+
+    /// The address space that a variable or function lives in.
+    pub fn space_of(&self, referent: Referent) -> Space {
+        match referent {
+            Referent::Variable(id) => self.variables[id].space,
+            Referent::Function(_) => Space::GENERIC,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -76,6 +105,12 @@ pub struct Symbol {
     /// Unquoted, without the `@`.
     pub name: Text,
     pub linkage: Linkage,
+    /// The LLVM words that follow the linkage, such as `dso_local` and `protected`.
+    pub qualifiers: Vec<Text>,
+    /// `unnamed_addr` or `local_unnamed_addr`.
+    pub unnamed_address: Option<Text>,
+    pub section: Option<Text>,
+    pub comdat: Option<Text>,
     pub attachments: Vec<Attachment>,
     pub span: Span,
 }
@@ -92,6 +127,7 @@ pub struct Variable {
     pub externally_initialized: bool,
     /// `None` for a declaration.
     pub initializer: Option<Initializer>,
+    pub attributes: Attributes,
 }
 
 /// A variable's first value. Its type is the variable's, or that of its place in the enclosing initializer.
@@ -123,6 +159,9 @@ pub struct Function {
     pub symbol: Symbol,
     /// Whether the host launches it.
     pub kernel: bool,
+    /// A calling convention such as `fastcc`. `None` is the usual one for kernels, or for other functions.
+    pub convention: Option<Text>,
+    pub align: Option<Align>,
     pub params: Vec<Param>,
     pub variadic: bool,
     pub result: Type,
