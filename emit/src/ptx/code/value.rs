@@ -1,0 +1,156 @@
+//! Operands and the types of instructions, and how PTX spells them.
+
+use smallvec::SmallVec;
+use std::fmt::{self, Display};
+use warpsat_ir::Float;
+
+/// Type and name prefix. The `w` keeps clear of the registers that inline asm declares for itself.
+pub const REGISTER_CLASSES: [(&str, &str); 5] =
+    [("pred", "%wp"), ("b16", "%wh"), ("b32", "%wr"), ("b64", "%wd"), ("b128", "%wq")];
+
+pub fn class_of(bits: u32) -> usize {
+    if bits == 1 { 0 } else { container(bits).trailing_zeros() as usize - 3 }
+}
+
+/// The width in which PTX computes with an integer.
+pub fn container(bits: u32) -> u32 {
+    bits.next_power_of_two().max(16)
+}
+
+pub fn mask(bits: u32) -> u128 {
+    u128::MAX >> (128 - bits)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Word {
+    Register(u32),
+    Immediate(u64),
+}
+
+/// From 1 to 128 bits, in registers or known. Integers, floats and pointers are alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Val {
+    pub bits: u32,
+    /// The register's bits from this one up are known to be zero.
+    pub(super) significant: u32,
+    pub(super) words: [Word; 2],
+}
+
+pub type Vals = SmallVec<[Val; 2]>;
+
+impl Val {
+    pub(super) fn new(bits: u32, words: [Word; 2]) -> Self {
+        Self { bits, significant: 128, words }
+    }
+
+    /// A constant, truncated to its width.
+    pub fn int(bits: u32, value: i128) -> Self {
+        let value = value as u128 & mask(bits);
+        Self::new(bits, [Word::Immediate(value as u64), Word::Immediate((value >> 64) as u64)])
+    }
+
+    /// Two 64-bit halves as one value.
+    pub fn wide(low: Self, high: Self) -> Self {
+        Self::new(128, [low.words[0], high.words[0]])
+    }
+
+    /// A constant of this value's width.
+    pub fn like(self, value: i128) -> Self {
+        Self::int(self.bits, value)
+    }
+
+    pub fn constant(self) -> Option<u128> {
+        let [Word::Immediate(low), Word::Immediate(high)] = self.words else { return None };
+        Some((u128::from(high) << 64 | u128::from(low)) & mask(self.bits))
+    }
+
+    pub fn signed_constant(self) -> Option<i128> {
+        let unused = 128 - self.bits;
+        Some((self.constant()? << unused) as i128 >> unused)
+    }
+
+    /// The lower register of a value of more than 64 bits.
+    pub fn low(self) -> Self {
+        Self::new(64, [self.words[0], Word::Immediate(0)])
+    }
+
+    pub fn high(self) -> Self {
+        Self::new(64, [self.words[1], Word::Immediate(0)])
+    }
+
+    /// The same registers under another width that they hold.
+    pub(super) fn viewed(self, bits: u32) -> Self {
+        Self { bits, ..self }
+    }
+
+    pub(super) fn zero_from(self, significant: u32) -> Self {
+        Self { significant, ..self }
+    }
+}
+
+impl Display for Val {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.words[0] {
+            Word::Register(number) => {
+                f.write_str(REGISTER_CLASSES[class_of(self.bits)].1)?;
+                number.fmt(f)
+            }
+            Word::Immediate(value) => {
+                let unused = 64 - container(self.bits).min(64);
+                ((value << unused) as i64 >> unused).fmt(f)
+            }
+        }
+    }
+}
+
+/// An operand of an instruction of this type, which decides how a constant is spelled.
+pub struct Immediate(pub Val, pub Ty);
+
+impl Display for Immediate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.0.words[0], self.1) {
+            (Word::Immediate(bits), Ty::Float(Float::Single)) => write!(f, "0f{bits:08X}"),
+            (Word::Immediate(bits), Ty::Float(Float::Double)) => write!(f, "0d{bits:016X}"),
+            _ => self.0.fmt(f),
+        }
+    }
+}
+
+/// An instruction's type suffix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ty {
+    /// The type of the register that holds this many bits.
+    Bits(u32),
+    Unsigned(u32),
+    Signed(u32),
+    Float(Float),
+    /// Two 16-bit floats in one register.
+    Pair(Float),
+}
+
+impl Ty {
+    pub fn int(signed: bool, bits: u32) -> Self {
+        if signed { Self::Signed(bits) } else { Self::Unsigned(bits) }
+    }
+
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Bits(bits) | Self::Unsigned(bits) | Self::Signed(bits) => bits,
+            Self::Float(float) => float.bits(),
+            Self::Pair(_) => 32,
+        }
+    }
+}
+
+impl Display for Ty {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Bits(bits) => f.write_str(REGISTER_CLASSES[class_of(bits)].0),
+            Self::Unsigned(bits) => write!(f, "u{bits}"),
+            Self::Signed(bits) => write!(f, "s{bits}"),
+            Self::Float(Float::BFloat) => f.write_str("bf16"),
+            Self::Float(float) => write!(f, "f{}", float.bits()),
+            Self::Pair(float) => write!(f, "{}x2", Self::Float(float)),
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Branches and phis.
+//!
+//! A block sets the phis of its successors before it leaves, even on the way to another successor, so no edge is
+//! split. That harms nothing unless the phi is still alive there, which it can be only in a block that its own
+//! dominates. Such phis, those of loop headers, are set through a second register, and so all change at once.
+
+use super::super::code::Val;
+use super::{Lowering, label};
+use warpsat_ir::{Block, Op, Opcode};
+
+/// A `switch` with more cases than this is searched by halves.
+const MOST_CHAINED_CASES: usize = 4;
+
+impl Lowering<'_> {
+    fn latches(&self, header: Block) -> impl Iterator<Item = Block> {
+        let dominators = &self.facts.dominators;
+        let closes = move |pred: &Block| dominators.is_reachable(*pred) && dominators.dominates(header, *pred);
+        self.body[header].preds.iter().copied().filter(closes)
+    }
+
+    pub(super) fn stays_rolled(&self, header: Block) -> bool {
+        self.latches(header).any(|latch| self.unit.rolled_loops.closed_by(&self.body[self.body.terminator(latch)]))
+    }
+
+    pub(super) fn allocate_phis(&mut self) {
+        for &block in &self.facts.layout {
+            let is_header = self.latches(block).next().is_some();
+            for &phi in self.body.phis(block) {
+                self.parts[phi] = self.fresh(self.body[phi].ty);
+                if is_header {
+                    self.incoming.insert(phi, self.fresh(self.body[phi].ty));
+                }
+            }
+        }
+    }
+
+    pub(super) fn take_incoming(&mut self) {
+        let incoming = self.incoming.get(&self.current).into_iter().flatten();
+        self.parts[self.current].iter().zip(incoming).for_each(|(&to, &from)| self.code.assign(to, from));
+    }
+
+    /// Sets the phis of those successors that `wanted` accepts.
+    fn set_phis(&mut self, block: Block, wanted: impl Fn(Block) -> bool) {
+        for &(successor, position) in self.facts.phi_edges[block].iter().filter(|edge| wanted(edge.0)) {
+            for &phi in self.body.phis(successor) {
+                let value = self.body[phi].args[position];
+                if !matches!(self.body[value].op, Op::Undef | Op::Poison) {
+                    self.chunk(phi, |this| {
+                        let targets = this.incoming.get(&phi).unwrap_or(&this.parts[phi]);
+                        targets.iter().zip(this.parts(value)).for_each(|(&to, from)| this.code.assign(to, from));
+                    });
+                }
+            }
+        }
+    }
+
+    /// Whether entering the block is undefined behaviour, so that no test has to lead there.
+    fn is_dead_end(&self, block: Block) -> bool {
+        self.body[self.body[block].insts[0]].op == Op::Unreachable
+    }
+
+    /// Writes a `Jump`, `Branch` or `Switch`.
+    pub(super) fn leave(&mut self, block: Block) {
+        let (terminator, next) = (self.body.terminator(block), self.facts.next[block]);
+        let (inst, successors) = (&self.body[terminator], &self.body[block].succs[..]);
+        // The successor that is left when every test has failed.
+        let last = match *successors {
+            [yes, no] if inst.op == Op::Branch && yes != no => {
+                let is_back_edge = |to| self.facts.dominators.dominates(to, block);
+                let when = next != Some(yes) && (next == Some(no) || !is_back_edge(no));
+                let (taken, other) = if when { (yes, no) } else { (no, yes) };
+                self.set_phis(block, |successor| successor == taken);
+                self.chunk(terminator, |this| this.code.branch(this.scalar(inst.args[0]), when, label(taken)));
+                self.set_phis(block, |successor| successor == other);
+                other
+            }
+            _ => {
+                self.set_phis(block, |_| true);
+                match inst.op {
+                    Op::Switch => self.chunk(terminator, |this| this.switch(successors)),
+                    _ => successors[0],
+                }
+            }
+        };
+        if next != Some(last) {
+            self.chunk(terminator, |this| this.code.jump(label(last)));
+        }
+    }
+
+    fn switch(&self, targets: &[Block]) -> Block {
+        let args = &self.inst().args;
+        let widen = |value| self.code.promote(self.scalar(value), super::super::code::Extend::Zero);
+        let mut cases: Vec<_> = args[1..].iter().map(|&case| widen(case)).zip(targets[1..].iter().copied()).collect();
+        cases.sort_by_key(|case| case.0.constant());
+        self.search(widen(args[0]), &cases, targets[0])
+    }
+
+    /// Branches to the case that matches, and gives the block to go on to otherwise.
+    fn search(&self, value: Val, cases: &[(Val, Block)], default: Block) -> Block {
+        let code = self.code;
+        if cases.len() > MOST_CHAINED_CASES {
+            let ((lower, upper), second) = (cases.split_at(cases.len() / 2), code.label());
+            code.branch(code.int(Opcode::Uge, value, upper[0].0), true, second);
+            code.jump(label(self.search(value, lower, default)));
+            code.place(second);
+            return self.search(value, upper, default);
+        }
+        let (last, tested) = match cases.split_last() {
+            Some((last, others)) if self.is_dead_end(default) => (last.1, others),
+            _ => (default, cases),
+        };
+        tested.iter().for_each(|&(case, target)| code.branch(code.int(Opcode::Eq, value, case), true, label(target)));
+        last
+    }
+}
