@@ -1,1 +1,50 @@
 //! An equality-saturation optimizer for GPU kernels.
+//!
+//! A kernel goes through three calls: [`read`], [`optimize`] and [`emit`].
+//!
+//! ```
+//! use warpsat::{Format, Target};
+//!
+//! let text = r#"
+//!     target triple = "nvptx64-nvidia-cuda"
+//!     define ptx_kernel void @mark(ptr %out) "target-cpu"="sm_90" {
+//!       %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+//!       %place = getelementptr i32, ptr %out, i32 %thread
+//!       store i32 1, ptr %place
+//!       ret void
+//!     }
+//!     declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+//! "#;
+//! let mut module = warpsat::read(text)?;
+//! let target = Target::choose(&module, None)?;
+//! for report in warpsat::optimize(&mut module, &target) {
+//!     eprintln!("{report}");
+//! }
+//! let output = warpsat::emit(&module, &target, Format::Llvm)?;
+//! assert!(output.contains("@mark"));
+//! # Ok::<(), warpsat::Diagnostic>(())
+//! ```
+//!
+//! Every error is a [`Diagnostic`] that points into the input. [`render`] shows it with its line:
+//!
+//! ```
+//! let text = "define void @f() {\n  ret i32 %x\n}";
+//! let error = warpsat::read(text).unwrap_err();
+//! let message = warpsat::render(&error, "f.ll", text);
+//! assert!(message.contains("`%x` is not defined") && message.contains("f.ll:2:11"));
+//! ```
+//!
+//! The library uses no files, processes, threads or clocks, so it also builds for `wasm32-unknown-unknown`. Turn off
+//! the default feature `cli` to leave out the dependencies of the command.
+
+mod input;
+mod optimize;
+mod output;
+mod render;
+
+pub use input::{decode, read};
+pub use optimize::{Report, optimize};
+pub use output::{Format, emit};
+pub use render::render;
+pub use warpsat_ir::{self as ir, Diagnostic, Module, Target};
+pub use warpsat_read::limits;

@@ -1,5 +1,8 @@
 //! Writers that turn the warpsat IR into PTX, LLVM IR and s-expressions.
 
+mod llvm;
 mod ptx;
+mod spelling;
 
+pub use llvm::write as llvm;
 pub use ptx::{nvvm, ptx};

@@ -1,6 +1,7 @@
 //! LLVM attributes and metadata attachments, kept as text so that they pass through.
 
-use crate::{MetadataId, Text, Type};
+use crate::{MetadataId, Set, Text, Type};
+use std::sync::LazyLock;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Attribute {
@@ -12,7 +13,30 @@ pub enum Attribute {
     Quoted(Text, Option<Text>),
 }
 
+/// The attributes of LLVM 15 to 22 that take a type.
+const TYPED_WORDS: &[&str] = &["byref", "byval", "elementtype", "inalloca", "preallocated", "sret"];
+/// Their other attributes, apart from the families `sanitize_*` and `nosanitize_*`.
+const PLAIN_WORDS: &str = "align alignstack allocalign allockind allocptr allocsize alwaysinline argmemonly builtin \
+    captures cold convergent dead_on_return dead_on_unwind dereferenceable dereferenceable_or_null \
+    disable_sanitizer_instrumentation hot immarg inaccessiblemem_or_argmemonly inaccessiblememonly initializes \
+    inlinehint inreg jumptable memory minsize mustprogress naked nest noalias nobuiltin nocallback nocapture \
+    nocf_check nocreateundeforpoison nodivergencesource noduplicate noext nofpclass nofree noimplicitfloat noinline \
+    nomerge nonlazybind nonnull noprofile norecurse noredzone noreturn nosync noundef nounwind null_pointer_is_valid \
+    optdebug optforfuzzing optnone optsize range readnone readonly returned returns_twice safestack shadowcallstack \
+    signext skipprofile speculatable speculative_load_hardening ssp sspreq sspstrong strictfp swiftasync swifterror \
+    swiftself uwtable vscale_range willreturn writable writeonly zeroext";
+
 impl Attribute {
+    /// Whether LLVM has an attribute of this name that is written without quotes.
+    pub fn is_word(word: &str) -> bool {
+        static WORDS: LazyLock<Set<&str>> = LazyLock::new(|| PLAIN_WORDS.split(' ').collect());
+        WORDS.contains(word) || Self::takes_type(word) || word.trim_start_matches("no").starts_with("sanitize_")
+    }
+
+    pub fn takes_type(word: &str) -> bool {
+        TYPED_WORDS.contains(&word)
+    }
+
     pub fn name(&self) -> &str {
         match self {
             Self::Word(name, _) | Self::Typed(name, _) | Self::Quoted(name, _) => name,

@@ -1,7 +1,7 @@
 //! A module: variables, functions, and the tables that their instructions refer to.
 
 use crate::{
-    Aggregate, AggregateId, Align, Attachment, Attributes, Body, DataLayout, Map, Space, Span, Text, Type, Vendor,
+    Aggregate, AggregateId, Align, Attachment, Attributes, Body, DataLayout, Map, Op, Space, Span, Text, Type, Vendor,
 };
 use cranelift_entity::{PrimaryMap, entity_impl};
 
@@ -154,6 +154,15 @@ pub enum Referent {
     Function(FunctionId),
 }
 
+impl From<Referent> for Op {
+    fn from(referent: Referent) -> Self {
+        match referent {
+            Referent::Variable(id) => Op::Variable(id),
+            Referent::Function(id) => Op::Function(id),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     pub symbol: Symbol,
@@ -170,6 +179,12 @@ pub struct Function {
     pub attributes: Attributes,
     /// `None` for a declaration.
     pub body: Option<Body>,
+}
+
+impl Function {
+    pub fn is_intrinsic(&self) -> bool {
+        self.symbol.name.starts_with("llvm.")
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,6 @@
 //! Types. Scalars and vectors are self-contained, so the optimizer never has to add to a module's type table.
 
-use crate::Text;
+use crate::{Shape, Text};
 use cranelift_entity::entity_impl;
 
 /// An address space, by LLVM's number. NVPTX and AMDGPU agree on the named ones.
@@ -93,6 +93,16 @@ impl Type {
         match self {
             Self::Ptr(space) => Some(space),
             _ => None,
+        }
+    }
+}
+
+impl Shape {
+    /// The result's type, given the last operand's. A cast names its own.
+    pub fn result(self, operand: Type) -> Type {
+        match self {
+            Self::IntCompare | Self::FloatCompare => operand.with_lane(Scalar::Int(1)),
+            _ => operand,
         }
     }
 }

@@ -1,1 +1,12 @@
-//! Readers that turn kernel text into the warpsat IR.
+//! Readers that turn kernel text into the warpsat IR. Each validates the module before it returns.
+
+mod builder;
+mod cursor;
+pub mod limits;
+mod llvm;
+mod numbers;
+mod type_table;
+
+pub use llvm::read as llvm;
+
+type Result<T> = std::result::Result<T, warpsat_ir::Diagnostic>;

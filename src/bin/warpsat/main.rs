@@ -1,0 +1,112 @@
+//! The `warpsat` command.
+
+mod files;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use warpsat::{Diagnostic, Format, Report, Target};
+
+/// An equality-saturation optimizer for GPU kernels
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Optimize the kernels of a module
+    #[command(after_help = "Example:\n  warpsat opt kernel.ll -o kernel.ptx")]
+    Opt(Opt),
+}
+
+#[derive(Args)]
+struct Opt {
+    /// LLVM IR as text, or an s-expression kernel; - is standard input
+    input: PathBuf,
+    /// The file to write; - is standard output
+    #[arg(short, long, value_name = "OUT", default_value = files::STANDARD)]
+    output: PathBuf,
+    /// The output format [default: by OUT's extension (.ptx, .ll, .sexp), else the target's assembly]
+    #[arg(long, value_name = "FORMAT")]
+    emit: Option<Emit>,
+    /// The GPU, from sm_70 to sm_120, or such as gfx942 [default: the input's]
+    #[arg(long, value_name = "GPU")]
+    target: Option<String>,
+    /// -O0 reads and emits with no rewrites
+    #[arg(short = 'O', value_name = "0", value_parser = ["0"], hide_possible_values = true)]
+    unoptimized: Option<String>,
+    /// Print the optimizer's statistics for every function
+    #[arg(long)]
+    stats: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Emit {
+    Ptx,
+    Llvm,
+    Sexpr,
+}
+
+impl Opt {
+    fn format(&self) -> Format {
+        match self.emit {
+            Some(Emit::Ptx) => Format::Ptx,
+            Some(Emit::Llvm) => Format::Llvm,
+            Some(Emit::Sexpr) => Format::Sexpr,
+            None => Format::from_extension(&self.output.extension().unwrap_or_default().to_string_lossy()),
+        }
+    }
+
+    /// An error is the whole message.
+    fn run(&self) -> Result<(), String> {
+        let requested = self.target.as_deref().map(str::parse::<Target>).transpose();
+        let requested = requested.map_err(|error| warpsat::render(&error, "--target", ""))?;
+        let name = files::name(&self.input, "<stdin>");
+        let bytes = files::read(&self.input).map_err(|error| warpsat::render(&error, &name, ""))?;
+        let (output, reports) = self
+            .compile(&bytes, requested.as_ref())
+            .map_err(|error| warpsat::render(&error, &name, &String::from_utf8_lossy(&bytes)))?;
+        files::write(&self.output, &output)
+            .map_err(|error| warpsat::render(&error, &files::name(&self.output, "<stdout>"), ""))?;
+        for report in reports {
+            say(&report.to_string());
+            if self.stats {
+                say(report.statistics().trim_end());
+            }
+        }
+        Ok(())
+    }
+
+    fn compile(&self, bytes: &[u8], requested: Option<&Target>) -> Result<(String, Vec<Report>), Diagnostic> {
+        let mut module = warpsat::read(warpsat::decode(bytes, &self.input.to_string_lossy())?)?;
+        let target = Target::choose(&module, requested)?;
+        self.format().check(&target)?;
+        if requested.is_some() {
+            module.retarget(&target);
+        }
+        let reports = if self.unoptimized.is_some() { Vec::new() } else { warpsat::optimize(&mut module, &target) };
+        Ok((warpsat::emit(&module, &target, self.format())?, reports))
+    }
+}
+
+/// Unlike `eprintln!`, this does not panic when nobody reads standard error.
+fn say(text: &str) {
+    if !text.is_empty() {
+        _ = writeln!(io::stderr(), "{text}");
+    }
+}
+
+fn main() -> ExitCode {
+    let Command::Opt(opt) = Cli::parse().command;
+    match opt.run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(message) => {
+            say(&message);
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! From bytes to a module, with advice for the files that are given by mistake.
+
+use warpsat_ir::{Diagnostic, Module, Span};
+
+const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
+const FROM_CUDA: &str = "clang --cuda-device-only --cuda-gpu-arch=sm_90 -O3 -S -emit-llvm kernel.cu";
+
+/// The text of a file. `name` only goes into the advice for a file that is not text.
+pub fn decode<'a>(bytes: &'a [u8], name: &str) -> Result<&'a str, Diagnostic> {
+    if BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) {
+        let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
+        let name = if is_plain { name.into() } else { format!("'{}'", name.replace('\'', r"'\''")) };
+        let help = format!("turn it into text first: `llvm-dis {name} -o kernel.ll`");
+        return Err(Diagnostic::new(Span::default(), "this is LLVM bitcode, and warpsat reads LLVM IR as text", help));
+    }
+    if bytes.contains(&0) {
+        let help = format!("give LLVM IR as UTF-8 text, such as from `{FROM_CUDA}`");
+        return Err(Diagnostic::new(Span::default(), "this is a binary or UTF-16 file", help));
+    }
+    str::from_utf8(bytes).map_err(|error| {
+        let start = u32::try_from(error.valid_up_to()).unwrap_or(0);
+        Diagnostic::new(
+            Span { start, end: start.saturating_add(1) },
+            "this is not UTF-8 text",
+            "save the file as UTF-8",
+        )
+    })
+}
+
+/// Reads and validates LLVM IR or an s-expression kernel, whichever the text is.
+pub fn read(text: &str) -> Result<Module, Diagnostic> {
+    let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim_start);
+    let mut code = lines.filter(|line| !line.is_empty() && !line.starts_with(';'));
+    warpsat_read::llvm(text).map_err(|error| {
+        let language = code.find_map(|line| match line.split([' ', '\t', '<', '"']).next()? {
+            ".version" => Some("PTX"),
+            "#include" | "__global__" | "__device__" | "__kernel" | "kernel" | "extern" => Some("source code"),
+            _ => None,
+        });
+        let Some(language) = language else { return error };
+        let help = format!("compile the source to LLVM IR first; for CUDA, `{FROM_CUDA}`");
+        Diagnostic::new(error.span, format!("this looks like {language}, and warpsat reads LLVM IR"), help)
+    })
+}
