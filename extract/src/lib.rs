@@ -1,1 +1,11 @@
 //! Cost models, extraction with placement, and the audit for warpsat.
+
+pub mod audit;
+mod cost;
+mod extractor;
+mod loads;
+mod poison;
+mod values;
+
+pub use cost::Costs;
+pub use extractor::{Extraction, Tally, extract};

@@ -1,1 +1,21 @@
 //! The warpsat rule language, rule files and CFG steps.
+//!
+//! Rewrites within the CFG are rules, in the files under `rules/`: [`saturate`] applies the value rules to an e-graph,
+//! and [`apply_chain_rules`] commits those that change which effects run. Steps that change the CFG are in [`prepare`]
+//! and [`shape`].
+
+mod chain;
+mod language;
+mod marks;
+pub mod prepare;
+mod saturate;
+pub mod shape;
+mod ssa;
+
+pub use chain::apply_chain_rules;
+pub use language::{Rule, RuleError, Rules};
+pub use marks::mark_loads;
+pub use saturate::saturate;
+
+/// How often each rule has changed something, by its position in [`Rules::all`].
+pub type Firings = Vec<u32>;

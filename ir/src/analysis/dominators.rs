@@ -1,6 +1,6 @@
 //! Dominator and post-dominator trees, and the places of instructions.
 
-use crate::{Block, Body, Value};
+use crate::{Block, Body, Set, Value};
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 #[derive(Clone, Copy, Default)]
@@ -143,6 +143,20 @@ fn reverse_postorder<'a>(root: Block, succs: impl Fn(Block) -> &'a [Block]) -> V
     order
 }
 
+impl Body {
+    /// The blocks on paths that start at one of `from` and stop short of `end`.
+    pub fn reachable(&self, from: &[Block], end: Option<Block>) -> Set<Block> {
+        let mut seen = Set::default();
+        let mut work = from.to_vec();
+        while let Some(block) = work.pop() {
+            if Some(block) != end && seen.insert(block) {
+                work.extend(&self[block].succs);
+            }
+        }
+        seen
+    }
+}
+
 /// A position among a block's instructions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Place {
@@ -163,14 +177,17 @@ pub struct Places(SecondaryMap<Value, Option<Place>>);
 
 impl Places {
     pub fn new(body: &Body) -> Self {
-        let mut places = SecondaryMap::new();
-        places.resize(body.values.len());
-        for &block in &body.order {
-            for (index, &value) in (0..).zip(&body[block].insts) {
-                places[value] = Some(Place { block, index });
-            }
+        let mut places = Self(SecondaryMap::new());
+        places.0.resize(body.values.len());
+        body.order.iter().for_each(|&block| places.renumber(body, block));
+        places
+    }
+
+    /// Catches up with a change to one block.
+    pub fn renumber(&mut self, body: &Body, block: Block) {
+        for (index, &value) in (0..).zip(&body[block].insts) {
+            self.0[value] = Some(Place { block, index });
         }
-        Self(places)
     }
 
     pub fn get(&self, value: Value) -> Option<Place> {

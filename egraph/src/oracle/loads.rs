@@ -1,0 +1,83 @@
+//! Whether memory keeps its value across an effect, a join or a loop.
+
+use super::{Across, Answer, Footprint, Obstacle, Oracle, Proof};
+use egg::Id;
+use warpsat_ir::{Block, Value};
+
+/// Load-PRE is not tried at a join with more edges.
+const MAX_EDGES: usize = 8;
+/// How many of an address's accesses are looked at to see whether load-PRE can gain.
+const MAX_ACCESSES: usize = 32;
+
+impl Oracle<'_> {
+    /// Whether an instruction's own writes miss the footprint.
+    pub fn writes_miss(self, effect: Value, footprint: Footprint, across: Across) -> Answer {
+        self.misses(effect, self.effects(effect).writes, footprint, across)
+    }
+
+    /// Whether an instruction makes no other thread's write to the footprint visible.
+    pub fn imports_nothing(self, effect: Value, footprint: Footprint) -> Answer {
+        if !self.effects(effect).sync.ordering.acquires() {
+            return Ok(Proof::NoAcquire);
+        }
+        let facts = self.facts;
+        let import = facts.visibility.imported_at(&facts.flow, &facts.origins, effect, self.origin(footprint));
+        import.map_or(Ok(Proof::NothingImported), |clobber| Err(Obstacle::Import(effect, clobber)))
+    }
+
+    /// Whether a read of the footprint gives the same before and after an instruction.
+    pub fn keeps(self, effect: Value, footprint: Footprint, across: Across) -> Answer {
+        self.imports_nothing(effect, footprint)?;
+        self.writes_miss(effect, footprint, across)
+    }
+
+    pub fn never_written(self, footprint: Footprint) -> Answer {
+        let write = self.facts.visibility.written_ever(&self.facts.origins, self.origin(footprint));
+        write.map_or(Ok(Proof::NeverWritten), |clobber| Err(Obstacle::Written(clobber)))
+    }
+
+    /// Whether every path from a block's immediate dominator to its top keeps the footprint, however often it loops.
+    pub fn paths_keep(self, join: Block, footprint: Footprint) -> Answer {
+        self.never_written(footprint).or_else(|_| {
+            let region = self.region(join)?;
+            let mut proof = Proof::Undisturbed;
+            for &effect in &region.clobbers {
+                if let guarded @ Proof::Guarded(_) = self.keeps(effect, footprint, Across::CodeBelow(region.top))? {
+                    proof = guarded;
+                }
+            }
+            Ok(proof)
+        })
+    }
+
+    /// Whether a load at the top of `join` may be known on some edges only. This is about gain, not legality.
+    pub fn is_partly_known(self, join: Block, pointer: Id, footprint: Footprint) -> bool {
+        let (flow, preds) = (&self.facts.flow, &self.body[join].preds);
+        let is_loop = preds.iter().any(|&pred| flow.dominators.rank(pred) >= flow.dominators.rank(join));
+        if preds.len() > MAX_EDGES || is_loop && (flow.loops.irreducible || preds.len() != 2) {
+            return false;
+        }
+        let accesses = |pointer| &self.graph.data(pointer).accesses;
+        let kept = || self.paths_keep(join, footprint).is_ok();
+        (0..preds.len()).any(|edge| {
+            let Some(incoming) = self.graph.find_incoming(self.facts, self.body, pointer, join, edge) else {
+                return false;
+            };
+            let is_same = incoming == self.graph.find(pointer);
+            if accesses(incoming).len() <= usize::from(is_same)
+                || is_loop && !flow.dominators.dominates(join, preds[edge])
+            {
+                return false;
+            }
+            let Ok(region) = self.region(join) else { return false };
+            let mut blocks =
+                accesses(incoming).iter().take(MAX_ACCESSES).filter_map(|&access| self.facts.places.block(access));
+            match (is_loop, is_same) {
+                (true, true) => blocks.any(|block| region.blocks.contains(&block)) && !kept(),
+                (true, false) => blocks.any(|block| region.blocks.contains(&block)),
+                (false, true) => blocks.any(|block| region.blocks.contains(&block)) || !kept(),
+                (false, false) => true,
+            }
+        })
+    }
+}

@@ -1,0 +1,193 @@
+//! The legality oracle. An answer is a [`Proof`] or the [`Obstacle`]; unknown means no.
+//!
+//! It assumes only that the input has no data race on plain memory and no other undefined behaviour.
+
+mod addresses;
+mod lanes;
+mod loads;
+mod progress;
+mod stores;
+
+pub use addresses::{Across, Footprint};
+
+use crate::Graph;
+use addresses::Address;
+use egg::Id;
+use std::cell::RefCell;
+use std::rc::Rc;
+use warpsat_ir::analysis::{Clobber, Context, Flow, LoopId, LoopView, Origins, Places, Uniformity, Visibility};
+use warpsat_ir::effects::Effects;
+use warpsat_ir::{Block, Body, Map, Set, Value};
+
+/// How many blocks one question may look at.
+const MAX_BLOCKS: usize = 256;
+/// How many effects one question may look at.
+const MAX_EFFECTS: usize = 1024;
+
+pub type Answer = Result<Proof, Obstacle>;
+
+/// Why something is legal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Proof {
+    /// It follows from types and constants alone.
+    Evident,
+    /// The operation does not access memory in that way.
+    NoAccess,
+    DistinctObjects,
+    DisjointOffsets,
+    /// This guard has tested it at run time.
+    Guarded(Value),
+    /// Nothing writes the memory while the kernel runs.
+    NeverWritten,
+    /// Nothing on the way acquires.
+    NoAcquire,
+    /// No write of another thread can become visible.
+    NothingImported,
+    /// No instruction on the way interferes.
+    Undisturbed,
+    /// The branches on the way are uniform.
+    SameLanes,
+    RunsAnyway,
+    CannotFault,
+    /// This later store overwrites it before anyone can look.
+    Overwritten(Value),
+}
+
+/// Why it is not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// This instruction may access the same bytes.
+    Overlap(Value),
+    /// This acquire may make a write visible.
+    Import(Value, Clobber),
+    Written(Clobber),
+    /// This instruction may let another thread look, or may end the thread.
+    Observer(Value),
+    /// This branch may split the lanes, or this operation regroup them.
+    Divergence(Value),
+    /// A thread may leave at this instruction, or never get past it.
+    MayNotRun(Value),
+    /// The address changes from one iteration to the next.
+    AddressVaries,
+    /// There is nothing of the kind that the question is about.
+    Absent,
+    /// The answer would take more than the oracle's budget.
+    TooFar,
+}
+
+/// A change to which effects run, as the audit gets it.
+#[derive(Clone, Debug)]
+pub struct Certificate {
+    /// The effect that no longer runs.
+    pub removed: Value,
+    /// The effects that run in its place.
+    pub added: Vec<Value>,
+}
+
+/// The blocks between a join and its immediate dominator. For a loop's header, that is the loop.
+struct Region {
+    top: Block,
+    blocks: Set<Block>,
+    /// The instructions that write or acquire.
+    clobbers: Vec<Value>,
+}
+
+/// The analyses that the oracle draws on. They hold while the CFG and its effects stay as they are.
+pub struct Facts<'m> {
+    pub context: Context<'m>,
+    pub flow: Flow,
+    pub places: Places,
+    pub origins: Origins,
+    pub visibility: Visibility,
+    /// The effects that chain rules have taken out. They stay in the body for the audit, and count as absent.
+    pub removed: Set<Value>,
+    /// Only computed if something depends on it.
+    uniformity: Option<Uniformity>,
+    /// The first instruction of each block that a thread may not get past.
+    dead_ends: Map<Block, Value>,
+    regions: RefCell<Map<Block, Option<Rc<Region>>>>,
+    addresses: RefCell<Map<Id, Rc<Address>>>,
+    arrivals: RefCell<Map<(Block, Block), Answer>>,
+    finite_loops: RefCell<Map<LoopId, bool>>,
+}
+
+impl<'m> Facts<'m> {
+    pub fn new(context: Context<'m>, body: &Body) -> Self {
+        let (flow, places) = (Flow::new(body), Places::new(body));
+        let origins = Origins::new(context, body, &flow.dominators);
+        let mut dead_ends = Map::default();
+        let mut has_cross_lane_values = false;
+        for (block, value) in body.insts() {
+            let effects = context.effects.of(body, value);
+            has_cross_lane_values |= effects.is_convergent() && !effects.touches_memory();
+            if effects.may_not_return {
+                dead_ends.entry(block).or_insert(value);
+            }
+        }
+        Self {
+            visibility: Visibility::new(context, body, &flow, &places, &origins),
+            uniformity: has_cross_lane_values.then(|| Uniformity::new(context, body, &flow, &places, &origins)),
+            context,
+            flow,
+            places,
+            origins,
+            dead_ends,
+            removed: Set::default(),
+            regions: RefCell::default(),
+            addresses: RefCell::default(),
+            arrivals: RefCell::default(),
+            finite_loops: RefCell::default(),
+        }
+    }
+
+    /// Lets the next answers profit from the unions made since the last ones.
+    pub fn forget_addresses(&self) {
+        self.addresses.borrow_mut().clear();
+    }
+
+    pub fn view<'a>(&'a self, body: &'a Body, id: LoopId) -> LoopView<'a> {
+        LoopView { body, flow: &self.flow, places: &self.places, id }
+    }
+
+    pub(crate) fn has_convergent_operations(&self) -> bool {
+        self.uniformity.is_some()
+    }
+
+    pub(crate) fn runs_whole_warps(&self, block: Block) -> bool {
+        self.uniformity.as_ref().is_some_and(|uniformity| uniformity.runs_whole_warps(block))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Oracle<'a> {
+    pub facts: &'a Facts<'a>,
+    pub body: &'a Body,
+    pub graph: &'a Graph,
+}
+
+impl Oracle<'_> {
+    pub fn effects(self, value: Value) -> Effects {
+        self.facts.context.effects.of(self.body, value)
+    }
+
+    fn region(self, join: Block) -> Result<Rc<Region>, Obstacle> {
+        let mut regions = self.facts.regions.borrow_mut();
+        regions.entry(join).or_insert_with(|| self.find_region(join).map(Rc::new)).clone().ok_or(Obstacle::TooFar)
+    }
+
+    fn find_region(self, join: Block) -> Option<Region> {
+        let top = self.facts.flow.dominators.parent(join)?;
+        let mut region = Region { top, blocks: Set::default(), clobbers: Vec::new() };
+        let mut work = self.body[join].preds.to_vec();
+        while let Some(block) = work.pop() {
+            if block != top && region.blocks.insert(block) {
+                work.extend(&self.body[block].preds);
+                region.clobbers.extend(self.graph.effects(block).iter().take(MAX_EFFECTS + 1).map(|entry| entry.0));
+                if region.blocks.len() > MAX_BLOCKS || region.clobbers.len() > MAX_EFFECTS {
+                    return None;
+                }
+            }
+        }
+        Some(region)
+    }
+}

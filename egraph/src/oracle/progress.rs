@@ -1,0 +1,107 @@
+//! Whether an operation that can fail may run earlier than the input runs it.
+
+use super::{Answer, MAX_BLOCKS, Obstacle, Oracle, Proof};
+use crate::Kind;
+use egg::Id;
+use warpsat_ir::analysis::{LoopId, Place};
+use warpsat_ir::{Align, Block, Flags, Op, Opcode, Set, Type, Value};
+
+/// How deep operands are followed to show that a value is not poison.
+const MAX_DEPTH: u32 = 4;
+
+impl Oracle<'_> {
+    /// Whether a thread at the top of `from` is sure to reach `to`, without coming back to `from` first.
+    pub fn runs_anyway(self, from: Block, to: Place) -> Answer {
+        let dead_end = self.facts.dead_ends.get(&to.block);
+        if let Some(&end) = dead_end.filter(|&&end| self.facts.places.get(end).is_some_and(|end| end.index < to.index))
+        {
+            return Err(Obstacle::MayNotRun(end));
+        }
+        *self.facts.arrivals.borrow_mut().entry((from, to.block)).or_insert_with(|| self.arrives(from, to.block))
+    }
+
+    fn arrives(self, from: Block, to: Block) -> Answer {
+        let (dominators, loops) = (&self.facts.flow.dominators, &self.facts.flow.loops);
+        let mut seen = Set::default();
+        let mut work = vec![from];
+        while let Some(block) = work.pop() {
+            if block == to || !seen.insert(block) {
+                continue;
+            }
+            if seen.len() > MAX_BLOCKS {
+                return Err(Obstacle::TooFar);
+            }
+            let leaves = |&next: &Block| {
+                let goes_back = dominators.rank(next) <= dominators.rank(block);
+                let is_finite = || !loops.irreducible && loops.headed_by(next).is_some_and(|id| self.is_finite(id));
+                !dominators.strictly_dominates(from, next) || goes_back && !is_finite()
+            };
+            let succs = &self.body[block].succs;
+            let exit = (succs.is_empty() || succs.iter().any(leaves)).then(|| self.body.terminator(block));
+            if let Some(end) = self.facts.dead_ends.get(&block).copied().or(exit) {
+                return Err(Obstacle::MayNotRun(end));
+            }
+            work.extend(succs);
+        }
+        Ok(Proof::RunsAnyway)
+    }
+
+    /// Whether a loop is sure to end, if its inner loops do.
+    pub fn is_finite(self, id: LoopId) -> bool {
+        *self.facts.finite_loops.borrow_mut().entry(id).or_insert_with(|| {
+            let view = self.facts.view(self.body, id);
+            let is_quiet = |value| {
+                let effects = self.effects(value);
+                !effects.sequenced && !effects.sync.is_atomic() && !effects.is_convergent()
+            };
+            // C++ makes a loop undefined that runs forever with nothing to show for it.
+            view.is_counted()
+                || self.facts.context.function.attributes.has("mustprogress") && view.insts().all(is_quiet)
+        })
+    }
+
+    /// Whether a division by this value is defined for every dividend.
+    pub fn is_safe_divisor(self, opcode: Opcode, divisor: Value) -> Answer {
+        let bits = self.graph.data(self.graph.class(divisor)).bits;
+        let may_overflow = matches!(opcode, Opcode::SDiv | Opcode::SRem) && bits.zeros == 0;
+        let is_safe = bits.ones != 0 && !may_overflow && self.is_never_poison(divisor, 0);
+        if is_safe { Ok(Proof::CannotFault) } else { Err(Obstacle::Absent) }
+    }
+
+    fn is_never_poison(self, value: Value, depth: u32) -> bool {
+        use Opcode::*;
+        let inst = &self.body[value];
+        match inst.op {
+            Op::Bits(_) | Op::Index(..) | Op::Math(Freeze) => true,
+            Op::Param(index) => self.facts.context.function.params[index as usize].attributes.has("noundef"),
+            Op::Math(Add | Sub | Mul | And | Or | Xor | UMin | UMax | SMin | SMax | Trunc | ZExt | SExt) => {
+                let is_bare = inst.flags == Flags::empty() && inst.notes.is_none();
+                depth < MAX_DEPTH && is_bare && inst.args.iter().all(|&arg| self.is_never_poison(arg, depth + 1))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a load is defined anywhere in the function.
+    pub fn is_safe_to_load(self, pointer: Id, ty: Type, align: Align) -> Answer {
+        let (function, module) = (self.facts.context.function, self.facts.context.effects.module);
+        let (base, offset) = self.constant_offset(pointer).ok_or(Obstacle::Absent)?;
+        let object = match self.graph.definition(base).kind {
+            Kind::Pure(Op::Param(index), _) => {
+                let attributes = &function.params[index as usize].attributes;
+                let size = attributes.number("dereferenceable").or(attributes.ty("byval").map(|ty| module.size(ty)));
+                size.zip(attributes.number("align").and_then(Align::new))
+            }
+            Kind::Pure(Op::Variable(id), _) => {
+                let variable = &module.variables[id];
+                let is_final = variable.initializer.is_some() && !variable.symbol.linkage.is_replaceable();
+                is_final.then(|| (module.size(variable.ty), variable.align.unwrap_or(module.align(variable.ty))))
+            }
+            _ => None,
+        };
+        let is_safe = object.zip(u64::try_from(offset).ok()).is_some_and(|((size, base_align), offset)| {
+            offset.saturating_add(module.store_size(ty)) <= size && base_align.at_offset(offset) >= align
+        });
+        if is_safe { Ok(Proof::CannotFault) } else { Err(Obstacle::Absent) }
+    }
+}

@@ -1,0 +1,147 @@
+//! Walks along the CFG that show what memory holds, and that nobody looks at it.
+
+use warpsat_egraph::{Across, Footprint, Id, Node, Oracle};
+use warpsat_ir::analysis::Place;
+use warpsat_ir::{Block, Op, Opcode, Set, Type, Value};
+
+/// The claim that memory holds `value` at `pointer`, just before a place.
+#[derive(Clone, Copy)]
+struct Claim {
+    before: Place,
+    pointer: Id,
+    value: Value,
+}
+
+pub(super) struct Walker<'a> {
+    oracle: Oracle<'a>,
+    /// Claims that are shown, or are being shown. Any failure fails the audit, so both may be relied on.
+    assumed: Set<(Block, u32, Id, Value)>,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(oracle: Oracle<'a>) -> Self {
+        Self { oracle, assumed: Set::default() }
+    }
+
+    fn pointer(&self, access: Value) -> Id {
+        self.oracle.graph.class(self.oracle.body[access].args[0])
+    }
+
+    /// Whether a load reads `value`.
+    pub fn reads(&mut self, load: Value, value: Value) -> bool {
+        let (oracle, pointer) = (self.oracle, self.pointer(load));
+        let is_twin = oracle.body[value].op.is_plain_load() && self.pointer(value) == pointer;
+        is_twin && oracle.never_written(oracle.footprint_of(pointer, oracle.body[load].ty)).is_ok()
+            || oracle.facts.places.get(load).is_some_and(|before| self.holds(Claim { before, pointer, value }, true))
+    }
+
+    /// Whether a store writes what this thread has already stored there, on every path.
+    pub fn repeats(&mut self, store: Value) -> bool {
+        let (pointer, value) = (self.pointer(store), self.oracle.body[store].args[1]);
+        self.oracle.facts.places.get(store).is_some_and(|before| self.holds(Claim { before, pointer, value }, false))
+    }
+
+    /// Walks back along every path, until a store of the value, or with `or_loaded` the load that gave it.
+    fn holds(&mut self, claim: Claim, or_loaded: bool) -> bool {
+        let (oracle, places) = (self.oracle, &self.oracle.facts.places);
+        let ty = oracle.body[claim.value].ty;
+        let index = |value| places.get(value).map_or(0, |place| place.index);
+        let mut work = vec![claim];
+        'paths: while let Some(claim @ Claim { before, pointer, value }) = work.pop() {
+            let footprint = oracle.footprint_of(pointer, ty);
+            let is_load = or_loaded && oracle.body[value].op.is_plain_load() && self.pointer(value) == pointer;
+            let source = places.get(value).filter(|at| is_load && at.block == before.block && at.index < before.index);
+            let effects = oracle.graph.effects(before.block);
+            let earlier = &effects[..effects.partition_point(|entry| index(entry.0) < before.index)];
+            for &(effect, _) in
+                earlier.iter().rev().take_while(|entry| source.is_none_or(|at| at.index < index(entry.0)))
+            {
+                if !self.assumed.insert((before.block, index(effect) + 1, pointer, value))
+                    || self.stores(effect, pointer, value)
+                {
+                    continue 'paths;
+                }
+                if oracle.keeps(effect, footprint, Across::Nothing).is_err() {
+                    return false;
+                }
+            }
+            if source.is_none() && self.assumed.insert((before.block, 0, pointer, value)) {
+                match self.above(claim, ty) {
+                    Some(claims) => work.extend(claims),
+                    None => return false,
+                }
+            }
+        }
+        true
+    }
+
+    fn stores(&self, effect: Value, pointer: Id, value: Value) -> bool {
+        let Oracle { body, graph, .. } = self.oracle;
+        body[effect].op.is_plain_store() && self.pointer(effect) == pointer && {
+            let stored = graph.class(body[effect].args[1]);
+            let cast = || graph.lookup(Node::pure(Opcode::Bitcast, body[value].ty, &[stored]));
+            stored == graph.class(value) || cast() == Some(graph.class(value))
+        }
+    }
+
+    /// The claims about earlier blocks from which a claim about the top of its block follows.
+    fn above(&self, Claim { before, pointer, value }: Claim, ty: Type) -> Option<Vec<Claim>> {
+        let oracle @ Oracle { body, graph, facts } = self.oracle;
+        let (block, top) = (before.block, facts.flow.dominators.parent(before.block)?);
+        let is_phi = body[value].op == Op::Phi && facts.places.block(value) == Some(block);
+        let per_edge = || {
+            let claim = |(edge, &pred)| {
+                let pointer = graph.find_incoming(facts, body, pointer, block, edge)?;
+                Some(Claim {
+                    before: Place::end(body, pred),
+                    pointer,
+                    value: if is_phi { body[value].args[edge] } else { value },
+                })
+            };
+            body[block].preds.iter().enumerate().map(claim).collect::<Option<Vec<_>>>()
+        };
+        let skipping = || {
+            let is_kept =
+                body[block].preds.len() == 1 || oracle.paths_keep(block, oracle.footprint_of(pointer, ty)).is_ok();
+            is_kept.then(|| vec![Claim { before: Place::end(body, top), pointer, value }])
+        };
+        if is_phi {
+            return per_edge().or_else(skipping);
+        }
+        skipping().or_else(|| per_edge().filter(|_| oracle.is_stable(graph.class(value), Across::CodeBelow(top))))
+    }
+
+    /// Whether every path from a store overwrites it before anyone can look. With `in_loop`, paths may go around its loop.
+    pub fn is_unseen(&self, store: Value, in_loop: bool) -> bool {
+        let oracle @ Oracle { body, facts, .. } = self.oracle;
+        let written = |store| oracle.footprint(store, oracle.effects(store).writes);
+        let (Some(place), Some(footprint @ Footprint::At { pointer, bytes })) =
+            (facts.places.get(store), written(store))
+        else {
+            return false;
+        };
+        let id = facts.flow.loops.innermost(place.block).filter(|_| in_loop);
+        let across = id.and_then(|id| facts.flow.loops.preheader(body, id)).map_or(Across::Nothing, Across::CodeBelow);
+        let covers = |other: Value| {
+            body[other].op.is_plain_store()
+                && matches!(written(other), Some(Footprint::At { pointer: p, bytes: b }) if p == pointer && b >= bytes)
+        };
+        let mut seen = Set::default();
+        let mut work = vec![(place.block, place.index as usize + 1)];
+        'paths: while let Some((block, start)) = work.pop() {
+            for &value in &body[block].insts[start..] {
+                if covers(value) {
+                    continue 'paths;
+                }
+                if oracle.overlooks(value, footprint, across).is_err() {
+                    return false;
+                }
+            }
+            if !id.is_some_and(|id| facts.flow.loops.contains(id, block)) {
+                return false;
+            }
+            work.extend(body[block].succs.iter().filter(|&&next| seen.insert(next)).map(|&next| (next, 0)));
+        }
+        body[store].op.is_plain_store() && oracle.is_stable(pointer, across)
+    }
+}

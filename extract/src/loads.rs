@@ -1,0 +1,128 @@
+//! The cheapest way to a load's value.
+//!
+//! An equal value is no permission to move: a load is placed only where the class has a load of its own address in
+//! exactly the state of that place, only ever earlier, and only where it would have run anyway or cannot fail.
+
+use crate::extractor::{Choice, Extractor, Plan, Spot};
+use crate::poison::Cone;
+use crate::values::{MAX_DEPTH, cheapest};
+use warpsat_egraph::{Id, Kind, Node, Role};
+use warpsat_ir::{Block, Inst, Op, Opcode, Value};
+
+/// How many phis deep a load's value is pieced together.
+const MAX_JOINS: usize = 3;
+/// How many phi nodes of a class are tried.
+const MAX_PHIS: usize = 4;
+
+impl Extractor<'_> {
+    /// What should replace a load, if anything.
+    pub fn choose_load(&self, load: Value, class: Id, spot: Spot, own_cost: f64) -> Option<Choice> {
+        self.in_memory(load, class, spot, false).or_else(|| {
+            let merged = self.merged(load, class, spot.block, &mut Vec::new());
+            cheapest(self.hoisted(load, class, spot).into_iter().chain(merged), own_cost)
+        })
+    }
+
+    /// A value at hand that memory is known to hold. Another value of its class might be poison where it is not.
+    fn in_memory(&self, load: Value, class: Id, at: Spot, look_ahead: bool) -> Option<Choice> {
+        let class = self.graph.find(class);
+        if self.graph.data(class).constant.is_some() {
+            return Some(Choice { plan: Plan::Constant(class), cost: 0.0 });
+        }
+        let find = |class| {
+            let mut values = self.available(class, at).chain(self.upcoming(class, at).filter(|_| look_ahead));
+            let value =
+                values.find(|&value| self.stored[value] || matches!(self.graph.role(value), Role::Load | Role::Phi))?;
+            Some(Choice { cost: 0.0, ..self.have(value) })
+        };
+        find(class).or_else(|| {
+            let casts = self
+                .graph
+                .nodes(class)
+                .iter()
+                .filter(|node| matches!(node.kind, Kind::Pure(Op::Math(Opcode::Bitcast), _)));
+            let stored = casts.take(MAX_PHIS).filter_map(|node| find(node.args[0])).next()?;
+            let inst = Inst::new(Opcode::Bitcast, self.body[load].ty, &[]).at(&self.body[load]);
+            Some(Choice {
+                plan: Plan::Make { inst, class, role: Role::Pure, spot: at, operands: vec![stored] },
+                cost: 0.0,
+            })
+        })
+    }
+
+    /// A copy of a load at the end of a block, if it gives the class's value there.
+    fn reload(&self, load: Value, class: Id, pointer: Id, block: Block, address: Choice) -> Option<Choice> {
+        let (class, mut inst, spot) = (self.graph.find(class), self.body[load].clone(), self.end_of(block));
+        self.graph
+            .lookup(Node::new(Kind::Load, inst.ty, &[self.graph.final_state(block), pointer]))
+            .filter(|&found| found == class)?;
+        inst.drop_local_promises();
+        let cost = self.cost_of(&inst, class, spot) + address.cost;
+        Some(Choice { plan: Plan::Make { inst, class, role: Role::Load, spot, operands: vec![address] }, cost })
+    }
+
+    fn hoisted(&self, load: Value, class: Id, spot: Spot) -> Option<Choice> {
+        let (oracle, inst) = (self.oracle(), &self.body[load]);
+        let (pointer, place) = (self.graph.class(inst.args[0]), self.facts.places.get(load)?);
+        let (address, align) = ([self.have(inst.args[0])], inst.op.access()?.align);
+        let ways_out = self.ways_out(inst, class, spot, &address).map_while(|(id, preheader)| {
+            let copy = self.reload(load, class, pointer, preheader.block, self.have(inst.args[0]))?;
+            let header = self.facts.flow.loops[id].header;
+            oracle
+                .runs_anyway(header, place)
+                .or_else(|_| oracle.is_safe_to_load(pointer, inst.ty, align))
+                .ok()
+                .map(|_| copy)
+        });
+        cheapest(ways_out, f64::INFINITY)
+    }
+
+    /// A phi above `below` that gives the class. `open` holds the joins whose phis wait for this one.
+    fn merged(&self, load: Value, class: Id, below: Block, open: &mut Vec<Block>) -> Option<Choice> {
+        let dominators = &self.facts.flow.dominators;
+        let phis = self.graph.nodes(class).iter().filter_map(|node| match node.kind {
+            Kind::Phi(join) if dominators.dominates(join, below) && !open.contains(&join) => Some((join, node)),
+            _ => None,
+        });
+        let phis: Vec<_> = phis.take(if open.len() < MAX_JOINS { MAX_PHIS } else { 0 }).collect();
+        let choices = phis.into_iter().filter_map(|(join, node)| {
+            open.push(join);
+            let operands: Option<Vec<_>> =
+                (0..node.args.len()).map(|edge| self.on_edge(load, node.args[edge], edge, open)).collect();
+            open.pop();
+            let original = &self.body[load];
+            let inst = Inst { name: original.name.clone(), ..Inst::new(Op::Phi, node.ty, &[]).at(original) };
+            let (class, spot, operands) = (self.graph.find(class), self.top_of(join), operands?);
+            // A phi of loads on all edges only makes the code longer.
+            if operands.iter().all(|operand| matches!(operand.plan, Plan::Make { role: Role::Load, .. })) {
+                return None;
+            }
+            let cost = self.cost_of(&inst, class, spot) + operands.iter().map(|operand| operand.cost).sum::<f64>();
+            Some(Choice { plan: Plan::Make { inst, class, role: Role::Phi, spot, operands }, cost })
+        });
+        cheapest(choices, f64::INFINITY)
+    }
+
+    /// One operand for the phi of the last open join.
+    fn on_edge(&self, load: Value, class: Id, edge: usize, open: &mut Vec<Block>) -> Option<Choice> {
+        let (dominators, join) = (&self.facts.flow.dominators, *open.last()?);
+        let pred = self.body[join].preds[edge];
+        let is_ahead = dominators.rank(pred) >= dominators.rank(self.facts.places.block(load)?);
+        let at = self.end_of(pred);
+        self.in_memory(load, class, at, is_ahead).or_else(|| self.merged(load, class, pred, open)).or_else(|| {
+            if open.len() > 1 || dominators.rank(pred) >= dominators.rank(join) || self.body[pred].succs.len() > 1 {
+                return None;
+            }
+            self.oracle().runs_anyway(join, self.facts.places.get(load)?).ok()?;
+            let pointer = self.graph.find_incoming(
+                self.facts,
+                self.body,
+                self.graph.class(self.body[load].args[0]),
+                join,
+                edge,
+            )?;
+            let address = self.obtain(pointer, at, &Cone::of(load), 2 * MAX_DEPTH)?;
+            self.reload(load, class, pointer, pred, address)
+        })
+    }
+}

@@ -1,0 +1,205 @@
+//! Happens-before, summarized for a whole function: whose writes can a thread come to see, and where?
+//!
+//! A race-free read sees another thread's write only if a release follows that write and an acquire precedes the
+//! read. The other thread runs this same kernel, unless an acquire wider than the block lets in code that we cannot
+//! see. Every answer is by object alone, since two threads give the same name different values.
+
+use super::{Context, Flow, Object, Origin, Origins, Place, Places};
+use crate::effects::{Lanes, Reach, Spaces};
+use crate::{Body, Map, Scope, Set, Value};
+use std::collections::BTreeMap;
+
+/// Why memory may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clobber {
+    /// This instruction writes it, in some thread.
+    Write(Value),
+    /// This instruction synchronizes with code outside the kernel.
+    Foreign(Value),
+    /// The function is no kernel, so its callers and their other threads are unknown.
+    UnknownPeers,
+}
+
+/// An instruction, with enough of its position to tell what may run before what.
+#[derive(Clone, Copy)]
+struct Event {
+    value: Value,
+    place: Place,
+    position: (u32, u32),
+    /// The first position that it can reach: the start of its outermost loop.
+    earliest: (u32, u32),
+}
+
+impl Event {
+    fn new(flow: &Flow, value: Value, place: Place) -> Self {
+        let position = (flow.dominators.rank(place.block), place.index);
+        let earliest = match flow.loops.around(place.block).last() {
+            _ if flow.loops.irreducible => (0, 0),
+            Some(outermost) => (flow.dominators.rank(flow.loops[outermost].header), 0),
+            None => position,
+        };
+        Self { value, place, position, earliest }
+    }
+
+    fn may_reach(&self, other: &Self) -> bool {
+        self.earliest <= other.position
+    }
+}
+
+struct Writes {
+    origin: Origin,
+    first: Event,
+    /// Those that another thread may come to see.
+    published: Vec<Event>,
+}
+
+pub struct Visibility {
+    kernel: bool,
+    writes: Vec<Writes>,
+    acquires: BTreeMap<Value, Event>,
+    /// Acquires that can observe other kernels or the host.
+    wide_acquires: Set<Value>,
+    /// One of those whose thread may pass on what it saw.
+    relayed_acquire: Option<Value>,
+    /// Any acquire or release that involves other kernels or the host.
+    wide_sync: Option<Value>,
+    only_aligned_barriers: bool,
+    /// `noalias readonly` parameters, which no code writes while the function runs.
+    frozen: Set<Object>,
+}
+
+impl Visibility {
+    pub fn new(context: Context, body: &Body, flow: &Flow, places: &Places, origins: &Origins) -> Self {
+        let insts = flow.dominators.order().iter().flat_map(|&block| &body[block].insts);
+        let events: Vec<_> = insts
+            .map(|&value| (value, context.effects.of(body, value)))
+            .filter(|(value, effects)| effects.touches_memory() && !body[*value].op.is_plain_load())
+            .filter_map(|(value, effects)| Some((Event::new(flow, value, places.get(value)?), effects)))
+            .collect();
+        let last_release = events.iter().rfind(|(_, effects)| effects.sync.ordering.releases()).map(|entry| entry.0);
+        let released = |event: &Event| last_release.is_some_and(|release| event.may_reach(&release));
+        // A thread that writes and exits counts as arrived at the barriers that it missed, and real code relies on it.
+        let after_releases = last_release.map(|release| body.reachable(&[release.place.block], None));
+        let published = |event: &Event| {
+            released(event) || after_releases.as_ref().is_some_and(|blocks| !blocks.contains(&event.place.block))
+        };
+        let is_global = |event: &Event, reach| {
+            origins.reached(body, event.value, reach).is_some_and(|origin| origin.spaces.contains(Spaces::GLOBAL))
+        };
+        let polls = || events.iter().filter(|(event, effects)| effects.polls() && is_global(event, effects.reads));
+        let first_poll = polls().map(|entry| entry.0).min_by_key(|poll| poll.earliest);
+
+        let params = (0..).zip(&context.function.params);
+        let frozen = params.filter(|(_, param)| param.attributes.has("noalias") && param.attributes.has("readonly"));
+        let mut all = Self {
+            kernel: context.function.kernel,
+            writes: Vec::new(),
+            acquires: BTreeMap::new(),
+            wide_acquires: Set::default(),
+            relayed_acquire: None,
+            wide_sync: None,
+            only_aligned_barriers: true,
+            frozen: frozen.map(|(index, _)| Object::OwnParam(index)).collect(),
+        };
+        let mut by_origin = Map::<Origin, usize>::default();
+        for &(event, effects) in &events {
+            if let Some(origin) = origins.reached(body, event.value, effects.writes) {
+                let index = *by_origin.entry(origin).or_insert(all.writes.len());
+                if index == all.writes.len() {
+                    all.writes.push(Writes { origin, first: event, published: Vec::new() });
+                }
+                let writes = &mut all.writes[index];
+                if event.earliest < writes.first.earliest {
+                    writes.first = event;
+                }
+                writes.published.extend(Some(event).filter(published));
+            }
+            if !effects.synchronizes() {
+                continue;
+            }
+            all.only_aligned_barriers &= effects.lanes == Lanes::Barrier { aligned: true };
+            let is_fence = effects.reads == Reach::Nothing && effects.writes == Reach::Nothing;
+            let wide = effects.sync.scope > Scope::Block
+                && (is_fence || is_global(&event, effects.reads) || is_global(&event, effects.writes));
+            all.wide_sync = all.wide_sync.or(wide.then_some(event.value));
+            if effects.sync.ordering.acquires() {
+                all.acquires.insert(event.value, event);
+                // A fence acquires through an earlier poll: its own thread's, or one that a barrier passes on.
+                let polled = first_poll.is_some_and(|poll| poll.may_reach(&event) || released(&poll));
+                if wide && (!is_fence || polled) {
+                    all.wide_acquires.insert(event.value);
+                    all.relayed_acquire = all.relayed_acquire.or(released(&event).then_some(event.value));
+                }
+            }
+        }
+        all
+    }
+
+    /// Whether it is constant by declaration.
+    fn is_frozen(&self, origin: Origin) -> bool {
+        origin.spaces == Spaces::CONSTANT || self.kernel && origin.object.is_some_and(|o| self.frozen.contains(&o))
+    }
+
+    fn writes_to<'a>(&'a self, origins: &'a Origins, origin: Origin) -> impl Iterator<Item = &'a Writes> {
+        self.writes.iter().filter(move |writes| origins.may_alias(writes.origin, origin))
+    }
+
+    /// Whether code outside the kernel can write it. A `noalias` parameter excludes that, unless the kernel itself
+    /// writes through it: such code shares the parameter among its threads, and may with others.
+    fn is_exposed(&self, origins: &Origins, origin: Origin) -> bool {
+        let is_own = matches!(origin.object, Some(Object::OwnParam(_)));
+        origin.spaces.contains(Spaces::GLOBAL) && (!is_own || self.writes_to(origins, origin).next().is_some())
+    }
+
+    /// Another thread's write to `origin` that may become visible at an acquire.
+    pub fn imported_at(&self, flow: &Flow, origins: &Origins, acquire: Value, origin: Origin) -> Option<Clobber> {
+        if origin.is_private() || self.is_frozen(origin) {
+            return None;
+        }
+        if !self.kernel {
+            return Some(Clobber::UnknownPeers);
+        }
+        let at = self.acquires.get(&acquire)?;
+        // All threads pass an aligned barrier together, so what only follows it has not happened yet.
+        let is_later = |write: &Event| {
+            self.only_aligned_barriers && !write.may_reach(at) && flow.dominators.precedes(at.place, write.place)
+        };
+        let own = self.writes_to(origins, origin).flat_map(|writes| &writes.published).find(|write| !is_later(write));
+        let foreign = if self.wide_acquires.contains(&acquire) { Some(acquire) } else { self.relayed_acquire };
+        own.map(|write| Clobber::Write(write.value))
+            .or(foreign.filter(|_| self.is_exposed(origins, origin)).map(Clobber::Foreign))
+    }
+
+    /// A write to `origin` at any time while the kernel runs.
+    pub fn written_ever(&self, origins: &Origins, origin: Origin) -> Option<Clobber> {
+        if self.is_frozen(origin) {
+            return None;
+        }
+        if !self.kernel {
+            return Some(Clobber::UnknownPeers);
+        }
+        let own = self.writes_to(origins, origin).next().map(|writes| Clobber::Write(writes.first.value));
+        own.or(self.wide_sync.filter(|_| self.is_exposed(origins, origin)).map(Clobber::Foreign))
+    }
+
+    /// A write to `origin` that may happen between the kernel's start and a load.
+    pub fn written_before(
+        &self,
+        flow: &Flow,
+        origins: &Origins,
+        load: Value,
+        place: Place,
+        origin: Origin,
+    ) -> Option<Clobber> {
+        let clobber = self.written_ever(origins, origin)?;
+        if !self.kernel {
+            return Some(clobber);
+        }
+        let at = Event::new(flow, load, place);
+        let own = self.writes_to(origins, origin).find(|writes| writes.first.may_reach(&at));
+        own.map(|writes| Clobber::Write(writes.first.value)).or_else(|| {
+            let mut earlier = self.acquires.values().filter(|acquire| acquire.may_reach(&at));
+            earlier.find_map(|acquire| self.imported_at(flow, origins, acquire.value, origin))
+        })
+    }
+}

@@ -1,0 +1,31 @@
+//! Removing instructions that nothing needs.
+
+use crate::effects::EffectTable;
+use crate::{Body, Op, Value};
+use cranelift_entity::SecondaryMap;
+
+impl Body {
+    /// Drops what has no observable effect and no user that has one. Debug records of dropped values say poison.
+    pub fn remove_dead(&mut self, effects: &EffectTable) {
+        let is_root = |&value: &Value| self[value].op.is_terminator() || effects.of(self, value).is_observable();
+        let mut work: Vec<Value> = self.insts().map(|(_, value)| value).filter(is_root).collect();
+        let mut live = SecondaryMap::<Value, bool>::new();
+        while let Some(value) = work.pop() {
+            if !std::mem::replace(&mut live[value], true) {
+                work.extend(&self[value].args);
+            }
+        }
+        let records: Vec<Value> =
+            self.insts().map(|entry| entry.1).filter(|&v| matches!(self[v].op, Op::Debug(_))).collect();
+        for record in records {
+            live[record] = true;
+            for index in 0..self[record].args.len() {
+                let arg = self[record].args[index];
+                if !live[arg] && !self[arg].op.is_constant() && !matches!(self[arg].op, Op::Param(_)) {
+                    self[record].args[index] = self.poison(self[arg].ty);
+                }
+            }
+        }
+        self.retain(|value| live[value]);
+    }
+}

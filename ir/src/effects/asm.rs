@@ -1,0 +1,169 @@
+//! The effects of inline asm, from its text. Its flags only ever add to them: `ld.global.cs` reads memory and
+//! `activemask` is convergent, whatever their author declared.
+
+use super::intrinsics::{in_family, is_constant_register};
+use super::{Effects, Lanes, Reach, Spaces};
+use crate::{Asm, Vendor};
+
+const PURE_PTX: &str = "abs add addc and bfe bfi bfind bmsk brev clz cnot copysign cos cvt cvta div dp2a dp4a ex2 fma \
+    fns isspacep lg2 lop3 mad mad24 madc max min mov mul mul24 neg not or popc prmt rcp rem rsqrt sad selp set setp shf \
+    shl shr sin slct sqrt sub subc szext tanh testp vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vmax vmin vsub xor";
+
+pub(super) fn effects(asm: &Asm, vendor: Vendor) -> Effects {
+    let mut constraints = asm.constraints.split(',');
+    if constraints.any(|constraint| constraint == "~{memory}" || constraint.contains('*')) {
+        return Effects::UNKNOWN;
+    }
+    let code = without_comments(&asm.text, vendor);
+    let mut effects = match vendor {
+        _ if code.trim().is_empty() => Effects::PURE,
+        Vendor::Nvidia => Reading::default().ptx(&code).unwrap_or(Effects::UNKNOWN),
+        Vendor::Amd => Effects::UNKNOWN,
+    };
+    effects.sequenced |= asm.side_effect || effects.writes != Reach::Nothing;
+    effects.per_thread |= effects.sequenced;
+    effects.unique |= effects.sequenced;
+    effects
+}
+
+fn without_comments(text: &str, vendor: Vendor) -> String {
+    let mut code = String::new();
+    let mut rest = text;
+    while let Some(next) = rest.chars().next() {
+        if rest.starts_with("//") || vendor == Vendor::Amd && next == ';' {
+            rest = rest.find('\n').map_or("", |end| &rest[end..]);
+        } else if let Some((_, after)) = rest.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
+            code.push(' ');
+            rest = after;
+        } else {
+            code.push(next);
+            rest = &rest[next.len_utf8()..];
+        }
+    }
+    code
+}
+
+/// What the statements so far have set up.
+#[derive(Default)]
+struct Reading<'a> {
+    /// The registers declared in each open `{ }` scope.
+    scopes: Vec<Vec<&'a str>>,
+    carry_set: bool,
+    /// The carry flag is set and not read yet, so it may be meant for a later asm.
+    carry_pending: bool,
+}
+
+impl<'a> Reading<'a> {
+    /// `None` if any statement is not understood.
+    fn ptx(mut self, code: &'a str) -> Option<Effects> {
+        let mut effects = Effects::PURE;
+        for statement in code.split(';') {
+            let mut statement = statement.trim_start();
+            while let Some(rest) = statement.strip_prefix(['{', '}']) {
+                if statement.starts_with('{') {
+                    self.scopes.push(Vec::new());
+                } else {
+                    self.scopes.pop()?;
+                }
+                statement = rest.trim_start();
+            }
+            if !statement.is_empty() {
+                self.statement(statement, &mut effects)?;
+            }
+        }
+        effects.sequenced |= self.carry_pending;
+        self.scopes.is_empty().then_some(effects)
+    }
+
+    fn statement(&mut self, text: &'a str, effects: &mut Effects) -> Option<()> {
+        let is_separator = |c: char| c.is_whitespace() || ",{}[]|!+-@".contains(c);
+        let mut words = text.split(is_separator).filter(|word| !word.is_empty());
+        let predicate = if text.starts_with('@') { words.next() } else { None };
+        let mnemonic = words.next()?;
+        if in_family(mnemonic, ".reg") {
+            self.scopes.last_mut()?.extend(words.filter(|word| !word.starts_with('.')));
+            return Some(());
+        }
+        for word in words.chain(predicate) {
+            let is_local = self.scopes.iter().flatten().any(|name| *name == word);
+            if word.strip_prefix('%').is_some_and(is_constant_register) {
+                effects.per_thread = true;
+            } else if !is_local && !word.starts_with(|c: char| c == '$' || c.is_ascii_digit()) {
+                // A clock, or a register or variable that other asm shares.
+                effects.sequenced = true;
+            }
+        }
+        // A predicated instruction may leave an output as it was.
+        effects.per_thread |= predicate.is_some();
+        self.instruction(mnemonic, effects)
+    }
+
+    fn instruction(&mut self, mnemonic: &str, effects: &mut Effects) -> Option<()> {
+        let is = |families| in_family(mnemonic, families);
+        let has = |modifiers: &[&str]| mnemonic.split(['.', ':']).skip(1).any(|part| modifiers.contains(&part));
+        if is("addc subc madc") {
+            effects.sequenced |= !self.carry_set;
+            self.carry_pending = false;
+        }
+        if has(&["cc"]) {
+            (self.carry_set, self.carry_pending) = (true, true);
+        }
+        if is(PURE_PTX) {
+            return Some(());
+        }
+        effects.per_thread = true;
+        if is("activemask") {
+            effects.lanes = effects.lanes.max(Lanes::Active);
+        } else if is("shfl vote match redux mma") {
+            (effects.lanes, effects.sequenced) = (Lanes::Masked, true);
+        } else if is("nanosleep pmevent") {
+            effects.sequenced = true;
+        } else if is("ld ldu tex st") && !has(&["acquire", "release", "relaxed", "mmio", "async", "bulk"]) {
+            let spaces = if has(&["global"]) { Spaces::GLOBAL } else { Spaces::all() };
+            let reach = if is("st") { &mut effects.writes } else { &mut effects.reads };
+            *reach = Reach::Anywhere(if let Reach::Anywhere(earlier) = *reach { earlier | spaces } else { spaces });
+            effects.sequenced |= has(&["volatile", "cv"]);
+            effects.may_fault = true;
+        } else {
+            return None;
+        }
+        Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ptx(text: &str) -> Effects {
+        effects(&Asm { text: text.into(), constraints: "=r,r".into(), ..Asm::default() }, Vendor::Nvidia)
+    }
+
+    #[test]
+    fn arithmetic_is_pure() {
+        assert_eq!(ptx("prmt.b32 $0, $1, 0, 291; // bar.sync 0;"), Effects::PURE);
+        assert_eq!(ptx("{ .reg .u32 a, b; mov.b64 {a,b}, $1; add.cc.u32 a, a, 1; addc.u32 $0, b, 0; }"), Effects::PURE);
+        assert_eq!(ptx("mov.u32 $0, %lanemask_lt;"), Effects::PER_THREAD);
+    }
+
+    #[test]
+    fn hidden_state_is_sequenced() {
+        for text in ["mov.u32 $0, %clock;", "add.cc.u32 $0, $1, 1;", "addc.u32 $0, $1, 0;", "@p mov.u32 $0, $1;"] {
+            assert!(ptx(text).sequenced, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_text_overrules_missing_flags() {
+        assert_eq!(ptx("activemask.b32 $0;").lanes, Lanes::Active);
+        assert_eq!(ptx("ld.global.cs.u32 $0, [$1];").reads, Reach::Anywhere(Spaces::GLOBAL));
+        assert_eq!(ptx("st.u32 [$1+4], $0;").writes, Reach::EVERYTHING);
+    }
+
+    #[test]
+    fn all_else_is_unknown() {
+        for text in ["/* a */ bar.sync 0;", "ld.acquire.gpu.u32 $0, [$1];", ".reg .pred p;", "{", "L: bra L;"] {
+            assert_eq!(ptx(text), Effects::UNKNOWN, "{text}");
+        }
+    }
+}

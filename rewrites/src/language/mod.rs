@@ -1,0 +1,121 @@
+//! Rules as data. `docs/rules.md` describes the language.
+
+mod build;
+mod matching;
+mod parse;
+mod questions;
+
+pub(crate) use build::Builder;
+pub(crate) use matching::Match;
+pub use parse::RuleError;
+
+use questions::Question;
+use std::sync::LazyLock;
+use warpsat_egraph::{Head, Kind};
+use warpsat_ir::{Flags, Map};
+
+const BUILT_IN: &[(&str, &str)] = &[
+    ("integers", include_str!("../../rules/integers.rules")),
+    ("floats", include_str!("../../rules/floats.rules")),
+    ("choices", include_str!("../../rules/choices.rules")),
+    ("aggregates", include_str!("../../rules/aggregates.rules")),
+    ("memory", include_str!("../../rules/memory.rules")),
+    ("lanes", include_str!("../../rules/lanes.rules")),
+];
+
+const MAX_VARIABLES: usize = 8;
+/// The variable `?self`, the class of the whole match.
+const SELF: Variable = 0;
+
+type Variable = usize;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Term {
+    Any,
+    Variable(Variable),
+    Int(i64),
+    Float(f64),
+    /// A scope or an ordering.
+    Leaf(Kind),
+    /// `(as ?name pattern)`
+    Named(Variable, Box<Term>),
+    /// With `open`, the node may have more children.
+    Node {
+        head: Head,
+        flags: Flags,
+        args: Vec<Term>,
+        open: bool,
+    },
+    /// `(width ?x)`: the number of bits of `?x`, in its own type.
+    Width(Variable),
+    /// `(phi ?join term)`: the term as seen from each edge.
+    PerEdge(Variable, Box<Term>),
+    /// `(incoming ?x)`, inside such a phi.
+    Incoming(Variable),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Condition {
+    Question(Question, Vec<Variable>),
+    /// A comparison that constants and known bits prove.
+    Holds(Term),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Action {
+    Equal(Term),
+    /// Like `Equal`, but the result is matched again before it is added, and is left out if it steps further.
+    Step(Term),
+    Remove,
+    /// Moves a store from its loop to the loop's exits.
+    Sink,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub name: String,
+    /// The name of its file.
+    pub group: String,
+    pub(crate) pattern: Term,
+    pub(crate) action: Action,
+    pub(crate) conditions: Vec<Condition>,
+}
+
+#[derive(Default)]
+pub struct Rules {
+    rules: Vec<Rule>,
+    by_head: Map<Head, Vec<usize>>,
+}
+
+impl Rules {
+    pub fn built_in() -> &'static Self {
+        static RULES: LazyLock<Rules> = LazyLock::new(|| {
+            let mut rules = Rules::default();
+            for (group, text) in BUILT_IN {
+                rules.add(group, text).unwrap_or_else(|error| panic!("{group}.rules: {error}"));
+            }
+            rules
+        });
+        &RULES
+    }
+
+    /// Adds the rules of one file.
+    pub fn add(&mut self, group: &str, text: &str) -> Result<(), RuleError> {
+        for rule in parse::rules(group, text)? {
+            if let Term::Node { head, .. } = rule.pattern {
+                self.by_head.entry(head).or_default().push(self.rules.len());
+            }
+            self.rules.push(rule);
+        }
+        Ok(())
+    }
+
+    pub fn all(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// The rules that may match a node, with their positions.
+    pub(crate) fn matching(&self, kind: Kind) -> impl Iterator<Item = (usize, &Rule)> {
+        self.by_head.get(&kind.head()).into_iter().flatten().map(|&index| (index, &self.rules[index]))
+    }
+}

@@ -1,0 +1,71 @@
+//! Steps that bring a body into the form that the rules work on, and back.
+
+mod forms;
+mod inline;
+mod offsets;
+mod rotate;
+mod spaces;
+mod stack;
+mod tidy;
+
+pub use forms::{lay_out, open_edges};
+pub use tidy::tidy;
+
+use warpsat_ir::analysis::{Context, Dominators, known_bits};
+use warpsat_ir::{Body, Flags, Op, Opcode, Vendor};
+
+/// Promoting a slot that holds a pointer can free the slot that it points to, so promotion is repeated.
+const MAX_PROMOTIONS: usize = 4;
+
+/// What [`prepare`] did that is worth telling.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Prepared {
+    pub inlined_calls: usize,
+    pub promoted_slots: usize,
+}
+
+pub fn prepare(context: Context, body: &mut Body) -> Prepared {
+    tidy(body);
+    let mut done = Prepared { inlined_calls: inline::inline_calls(context, body), promoted_slots: 0 };
+    for _ in 0..MAX_PROMOTIONS {
+        tidy(body);
+        match stack::promote_slots(context, body) {
+            0 => break,
+            slots => done.promoted_slots += slots,
+        }
+    }
+    tidy(body);
+    rotate::rotate_loops(context, body);
+    make_sums(body);
+    if context.effects.module.vendor == Vendor::Nvidia {
+        offsets::split_offsets(context, body);
+    }
+    spaces::infer_spaces(context, body);
+    body.remove_dead(context.effects);
+    done
+}
+
+/// Writes sums as `add`, the one form that counters and addresses are recognized in.
+fn make_sums(body: &mut Body) {
+    let known = known_bits(body, &Dominators::new(body));
+    let insts: Vec<_> = body.insts().map(|(_, value)| value).collect();
+    for value in insts {
+        let inst = &body[value];
+        match (inst.op, &inst.args[..]) {
+            (Op::Math(Opcode::Or), &[a, b]) if inst.ty.word_bits() > Some(1) => {
+                if inst.flags.contains(Flags::DISJOINT) || known[a].max() & known[b].max() == 0 {
+                    (body[value].op, body[value].flags) = (Opcode::Add.into(), Flags::NSW | Flags::NUW);
+                }
+            }
+            (Op::Math(Opcode::Sub), &[_, b]) => {
+                let Some(amount) = body.signed(b) else { continue };
+                let negated = body.int(inst.ty, amount.wrapping_neg());
+                let inst = &mut body[value];
+                // The smallest integer is its own negation, and adding it overflows where subtracting it does not.
+                inst.flags &= if negated == b { Flags::empty() } else { Flags::NSW };
+                (inst.op, inst.args[1]) = (Opcode::Add.into(), negated);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Applying the value rules until nothing changes or a budget is spent.
+//!
+//! Nodes are visited in the order of the program, and new nodes at once, so that operands are rewritten before their
+//! users and one pass does nearly everything. Later passes visit only nodes whose operands have changed.
+
+use crate::language::{Action, Builder};
+use crate::{Firings, Rules};
+use warpsat_egraph::{Facts, Graph, Id, Kind, Node, Oracle};
+use warpsat_ir::Body;
+
+const MAX_PASSES: usize = 6;
+/// The graph may grow to this many times its first size, plus [`SPARE_NODES`].
+const MAX_GROWTH: usize = 6;
+const SPARE_NODES: usize = 1000;
+/// How many `step` rules apply in a row.
+const MAX_STEPS: usize = 256;
+/// The time of the last visit for a node that needs no more visits.
+const RETIRED: u32 = u32::MAX;
+
+struct Saturation<'a> {
+    graph: &'a mut Graph,
+    facts: &'a Facts<'a>,
+    body: &'a Body,
+    rules: &'a Rules,
+    firings: &'a mut Firings,
+    /// The graph's clock at each node's last visit.
+    visited: Vec<Option<u32>>,
+}
+
+pub fn saturate(graph: &mut Graph, facts: &Facts, body: &Body, rules: &Rules, firings: &mut Firings) {
+    let limit = graph.node_count() * MAX_GROWTH + SPARE_NODES;
+    let mut run = Saturation { graph, facts, body, rules, firings, visited: Vec::new() };
+    for _ in 0..MAX_PASSES {
+        run.graph.rebuild();
+        facts.forget_addresses();
+        let (start, old_nodes) = (run.graph.clock(), run.graph.node_count());
+        let mut next_new = old_nodes;
+        for index in 0..old_nodes {
+            if run.graph.node_count() < limit {
+                run.visit(index);
+            }
+            while next_new < run.graph.node_count() && run.graph.node_count() < limit {
+                run.visit(next_new);
+                next_new += 1;
+            }
+        }
+        if run.graph.clock() == start || run.graph.is_contradictory() {
+            break;
+        }
+    }
+    run.graph.rebuild();
+    facts.forget_addresses();
+}
+
+impl Saturation<'_> {
+    fn visit(&mut self, index: usize) {
+        self.visited.resize(self.graph.node_count(), None);
+        let (id, node) = (Id::from(index), self.graph.node(index.into()));
+        // A load also depends on what is known about other addresses.
+        let has_news =
+            |since| node.kind == Kind::Load || node.args.iter().any(|&arg| self.graph.data(arg).changed > since);
+        let is_due = self.visited[index].is_none_or(|since| since != RETIRED && has_news(since));
+        if !is_due || !node.kind.is_rewritable() || self.graph.data(id).constant.is_some() {
+            return;
+        }
+        self.visited[index] = Some(self.graph.clock());
+        let mut current = self.graph.canonical(node.clone());
+        // Adding the node in its present form finds its twins without waiting for a rebuild.
+        if current != *node && self.unite(id, current.clone()) {
+            self.visited[index] = Some(RETIRED);
+            return;
+        }
+        let mut steps = 0;
+        while let Some(next) = self.apply_rules(&current, id) {
+            self.visited[index] = Some(RETIRED);
+            (current, steps) = (next, steps + 1);
+            if steps == MAX_STEPS || self.graph.lookup(current.clone()).is_some() {
+                break;
+            }
+        }
+        if steps > 0 && self.unite(id, current) && steps == MAX_STEPS {
+            self.visited.resize(self.graph.node_count(), Some(RETIRED));
+        }
+    }
+
+    /// Puts a node in a class, and tells whether the node is new.
+    fn unite(&mut self, class: Id, node: Node) -> bool {
+        let before = self.graph.node_count();
+        let other = self.graph.add(node);
+        self.graph.union(class, other);
+        self.graph.node_count() > before
+    }
+
+    /// Applies all rules to one node of a class, and gives the node that it steps to, if any.
+    fn apply_rules(&mut self, node: &Node, class: Id) -> Option<Node> {
+        let mut step = None;
+        for (index, rule) in self.rules.matching(node.kind) {
+            let (result, is_step) = match &rule.action {
+                Action::Equal(result) => (result, false),
+                Action::Step(result) if step.is_none() => (result, true),
+                _ => continue,
+            };
+            for matched in rule.matches(self.graph, node, self.graph.find(class)) {
+                if rule.permits(Oracle { facts: self.facts, body: self.body, graph: self.graph }, &matched).is_err() {
+                    continue;
+                }
+                let mut builder = Builder { graph: self.graph, facts: self.facts, body: self.body, matched: &matched };
+                let fired = if is_step {
+                    step = builder.node(result, node.ty, None);
+                    step.is_some()
+                } else {
+                    builder.class(result, node.ty, None).is_some_and(|equal| self.graph.union(class, equal))
+                };
+                self.firings[index] += u32::from(fired);
+            }
+        }
+        step
+    }
+}

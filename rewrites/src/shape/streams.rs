@@ -1,0 +1,177 @@
+//! Integers and addresses as linear functions of a loop's iteration number.
+//!
+//! Sums and products of linear values are linear under wrapping arithmetic. Extending one is linear only if it does
+//! not wrap while the loop runs, which becomes a [`Fit`] for the guard to test. No `nsw` flag is trusted.
+
+use super::terms::{Term, Terms};
+use warpsat_ir::analysis::LoopView;
+use warpsat_ir::evaluate::sign_extend;
+use warpsat_ir::{Op, Opcode, Type, Value};
+
+/// How many instructions of one address are looked at.
+const MAX_PARTS: u32 = 64;
+
+/// `start + offset + iteration * step`. The constant stays apart so that neighbours have equal terms.
+#[derive(Clone, Copy)]
+pub(super) struct Linear {
+    pub start: Term,
+    pub step: Term,
+    pub offset: i64,
+}
+
+/// The claim that a narrow value stays in the signed range, or for `zext` in the non-negative part of it.
+#[derive(Clone, Copy)]
+pub(super) struct Fit {
+    pub value: Linear,
+    pub non_negative: bool,
+}
+
+/// `base + bytes`, if all `fits` hold.
+pub(super) struct Stream {
+    pub base: Value,
+    pub bytes: Linear,
+    pub fits: Vec<Fit>,
+}
+
+pub(super) struct Follower<'a> {
+    view: LoopView<'a>,
+    terms: &'a mut Terms,
+    pub fits: Vec<Fit>,
+    budget: u32,
+}
+
+impl<'a> Follower<'a> {
+    pub fn new(view: LoopView<'a>, terms: &'a mut Terms) -> Self {
+        Self { view, terms, fits: Vec::new(), budget: MAX_PARTS }
+    }
+
+    pub fn stream(mut self, mut pointer: Value) -> Option<Stream> {
+        let body = self.view.body;
+        let mut bytes = self.constant(Type::I64, 0);
+        loop {
+            self.budget = self.budget.checked_sub(1)?;
+            let (inst, is_outside) = (&body[pointer], self.view.is_outside(pointer));
+            let part;
+            (pointer, part) = match inst.op {
+                Op::PtrAdd { scale } if !is_outside || body.signed(inst.args[1]).is_some() => {
+                    (inst.args[0], self.scaled(inst.args[1], scale)?)
+                }
+                _ if is_outside => break,
+                _ => {
+                    let counter = self.view.counter(pointer)?;
+                    let Op::PtrAdd { scale } = body[counter.next].op else { return None };
+                    let step = self.scaled(counter.step, scale)?;
+                    (counter.start, Linear { step: self.whole_start(step), ..self.constant(Type::I64, 0) })
+                }
+            };
+            bytes = self.combine(Opcode::Add, bytes, part);
+        }
+        i32::try_from(bytes.offset).is_ok().then_some(Stream { base: pointer, bytes, fits: self.fits })
+    }
+
+    fn scaled(&mut self, index: Value, scale: u64) -> Option<Linear> {
+        let (index, scale) = (self.widened(index, Opcode::SExt, Type::I64)?, self.constant(Type::I64, scale as i64));
+        self.product(index, scale)
+    }
+
+    fn constant(&mut self, ty: Type, offset: i64) -> Linear {
+        let zero = self.terms.int(ty, 0);
+        Linear { start: zero, step: zero, offset }
+    }
+
+    /// The value in the first iteration.
+    pub fn whole_start(&mut self, value: Linear) -> Term {
+        self.terms.with(Opcode::Add, value.start, value.offset)
+    }
+
+    pub fn integer(&mut self, value: Value) -> Option<Linear> {
+        let (body, inst) = (self.view.body, &self.view.body[value]);
+        let bits = inst.ty.word_bits()?;
+        self.budget = self.budget.checked_sub(1)?;
+        if let Some(constant) = body.signed(value) {
+            return Some(self.constant(inst.ty, constant));
+        }
+        if self.view.is_outside(value) {
+            return Some(Linear { start: self.terms.input(body, value), ..self.constant(inst.ty, 0) });
+        }
+        let linear = match (inst.op, &inst.args[..]) {
+            (Op::Phi, _) => {
+                let counter = self.view.counter(value)?;
+                Linear { step: self.terms.input(body, counter.step), ..self.integer(counter.start)? }
+            }
+            (Op::Math(opcode @ (Opcode::Add | Opcode::Sub)), &[a, b]) => {
+                let (a, b) = (self.integer(a)?, self.integer(b)?);
+                self.combine(opcode, a, b)
+            }
+            (Op::Math(Opcode::Xor), &[a, b]) if body.signed(b) == Some(-1) => {
+                let (ones, a) = (self.integer(b)?, self.integer(a)?);
+                self.combine(Opcode::Sub, ones, a)
+            }
+            (Op::Math(Opcode::Mul), &[a, b]) => {
+                let (a, b) = (self.integer(a)?, self.integer(b)?);
+                self.product(a, b).or_else(|| self.product(b, a))?
+            }
+            (Op::Math(Opcode::Shl), &[a, b]) => {
+                let by = body.signed(b).filter(|by| (0..i64::from(bits)).contains(by))?;
+                let (a, factor) = (self.integer(a)?, self.constant(inst.ty, 1 << by));
+                self.product(a, factor)?
+            }
+            (Op::Math(Opcode::Trunc), &[a]) => {
+                let wide = self.integer(a)?;
+                self.cast(Opcode::Trunc, wide, inst.ty)
+            }
+            (Op::Math(opcode @ (Opcode::SExt | Opcode::ZExt)), &[a]) => self.widened(a, opcode, inst.ty)?,
+            _ => return None,
+        };
+        Some(Linear { offset: sign_extend(linear.offset as u64, bits), ..linear })
+    }
+
+    fn cast(&mut self, opcode: Opcode, value: Linear, ty: Type) -> Linear {
+        Linear {
+            start: self.terms.cast(opcode, value.start, ty),
+            step: self.terms.cast(opcode, value.step, ty),
+            ..value
+        }
+    }
+
+    fn widened(&mut self, value: Value, opcode: Opcode, ty: Type) -> Option<Linear> {
+        let narrow = self.integer(value)?;
+        if self.terms.ty(narrow.start) == ty {
+            return Some(narrow);
+        }
+        if self.terms.constant(narrow.step) == Some(0) {
+            let start = self.whole_start(narrow);
+            let start = self.terms.cast(opcode, start, ty);
+            let constant = self.terms.constant(start);
+            let zero = self.constant(ty, constant.unwrap_or(0));
+            return Some(if constant.is_some() { zero } else { Linear { start, ..zero } });
+        }
+        self.fits.push(Fit { value: narrow, non_negative: opcode == Opcode::ZExt });
+        (self.terms.bits(narrow.start) <= 32).then(|| self.cast(Opcode::SExt, narrow, ty))
+    }
+
+    fn combine(&mut self, opcode: Opcode, a: Linear, b: Linear) -> Linear {
+        let offset =
+            if opcode == Opcode::Add { a.offset.wrapping_add(b.offset) } else { a.offset.wrapping_sub(b.offset) };
+        Linear {
+            start: self.terms.binary(opcode, a.start, b.start),
+            step: self.terms.binary(opcode, a.step, b.step),
+            offset,
+        }
+    }
+
+    /// `None` if the factor varies.
+    fn product(&mut self, value: Linear, factor: Linear) -> Option<Linear> {
+        self.terms.constant(factor.step).filter(|&step| step == 0)?;
+        let factor = self.whole_start(factor);
+        let (start, offset) = match self.terms.constant(factor) {
+            Some(by) => (value.start, value.offset.wrapping_mul(by)),
+            None => (self.whole_start(value), 0),
+        };
+        Some(Linear {
+            start: self.terms.binary(Opcode::Mul, start, factor),
+            step: self.terms.binary(Opcode::Mul, value.step, factor),
+            offset,
+        })
+    }
+}

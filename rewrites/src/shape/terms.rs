@@ -1,0 +1,134 @@
+//! Expressions over values from before a loop, kept aside until a guard turns out to pay.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use smallvec::SmallVec;
+use warpsat_ir::evaluate::{evaluate, mask, sign_extend};
+use warpsat_ir::{Block, Body, Inst, Map, Op, Opcode, Shape, Type, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Term(u32);
+entity_impl!(Term);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Form {
+    Value(Value),
+    Bits(u64),
+    Math(Opcode, SmallVec<[Term; 3]>),
+}
+
+/// Equal terms have one id.
+#[derive(Default)]
+pub(super) struct Terms {
+    forms: PrimaryMap<Term, (Form, Type)>,
+    ids: Map<(Form, Type), Term>,
+}
+
+impl Terms {
+    fn intern(&mut self, form: Form, ty: Type) -> Term {
+        *self.ids.entry((form.clone(), ty)).or_insert_with(|| self.forms.push((form, ty)))
+    }
+
+    pub fn ty(&self, term: Term) -> Type {
+        self.forms[term].1
+    }
+
+    pub fn bits(&self, term: Term) -> u32 {
+        self.ty(term).word_bits().unwrap_or(64)
+    }
+
+    pub fn int(&mut self, ty: Type, value: i64) -> Term {
+        self.intern(Form::Bits(value as u64 & mask(ty.word_bits().unwrap_or(64))), ty)
+    }
+
+    pub fn constant(&self, term: Term) -> Option<i64> {
+        if let Form::Bits(bits) = self.forms[term].0 { Some(sign_extend(bits, self.bits(term))) } else { None }
+    }
+
+    /// An integer from before the loop. It may be poison if the loop never uses it, so it is frozen.
+    pub fn input(&mut self, body: &Body, value: Value) -> Term {
+        let ty = body[value].ty;
+        if let Some(constant) = body.signed(value) {
+            return self.int(ty, constant);
+        }
+        let raw = self.intern(Form::Value(value), ty);
+        self.cast(Opcode::Freeze, raw, ty)
+    }
+
+    /// A pointer's address, frozen likewise.
+    pub fn address(&mut self, body: &Body, pointer: Value, as_generic: bool) -> Term {
+        let mut term = self.intern(Form::Value(pointer), body[pointer].ty);
+        if as_generic {
+            term = self.cast(Opcode::SpaceCast, term, Type::PTR);
+        }
+        let address = self.cast(Opcode::PtrToInt, term, Type::I64);
+        self.cast(Opcode::Freeze, address, Type::I64)
+    }
+
+    pub fn cast(&mut self, opcode: Opcode, term: Term, ty: Type) -> Term {
+        if opcode != Opcode::Freeze && self.ty(term) == ty { term } else { self.apply(opcode, ty, &[term]) }
+    }
+
+    pub fn binary(&mut self, opcode: Opcode, a: Term, b: Term) -> Term {
+        match (opcode, self.constant(a), self.constant(b)) {
+            (_, Some(_), None) if opcode.commutes() => self.binary(opcode, b, a),
+            (Opcode::Add | Opcode::Sub, _, Some(0))
+            | (Opcode::Mul | Opcode::UDiv, _, Some(1))
+            | (Opcode::And, _, Some(-1)) => a,
+            (Opcode::Mul | Opcode::And, _, Some(0)) => b,
+            _ => self.apply(opcode, if opcode.shape() == Shape::IntCompare { Type::BOOL } else { self.ty(a) }, &[a, b]),
+        }
+    }
+
+    pub fn with(&mut self, opcode: Opcode, a: Term, constant: i64) -> Term {
+        let b = self.int(self.ty(a), constant);
+        self.binary(opcode, a, b)
+    }
+
+    pub fn apply(&mut self, opcode: Opcode, ty: Type, args: &[Term]) -> Term {
+        let bits = |&arg: &Term| if let Form::Bits(bits) = self.forms[arg].0 { Some(bits) } else { None };
+        let constants: Option<Vec<u64>> = args.iter().map(bits).collect();
+        let folded = constants.and_then(|constants| evaluate(opcode, self.ty(args[0]), ty, &constants));
+        self.intern(folded.map_or_else(|| Form::Math(opcode, args.into()), Form::Bits), ty)
+    }
+
+    /// The operations that computing a term takes, each once.
+    pub fn operations(&self, root: Term) -> Vec<(Opcode, Type)> {
+        let (mut seen, mut work, mut operations) = (SecondaryMap::<Term, bool>::new(), vec![root], Vec::new());
+        while let Some(term) = work.pop() {
+            if let (false, (Form::Math(opcode, args), ty)) =
+                (std::mem::replace(&mut seen[term], true), &self.forms[term])
+            {
+                operations.push((*opcode, *ty));
+                work.extend(args);
+            }
+        }
+        operations
+    }
+}
+
+/// Turns terms into instructions at the end of one block.
+pub(super) struct Emitter<'a> {
+    terms: &'a Terms,
+    block: Block,
+    site: &'a Inst,
+    values: SecondaryMap<Term, Option<Value>>,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(terms: &'a Terms, block: Block, site: &'a Inst) -> Self {
+        Self { terms, block, site, values: SecondaryMap::new() }
+    }
+
+    pub fn value(&mut self, body: &mut Body, term: Term) -> Value {
+        let value = self.values[term].unwrap_or_else(|| match &self.terms.forms[term] {
+            (Form::Value(value), _) => *value,
+            (Form::Bits(bits), ty) => body.constant(Op::Bits(*bits), *ty, &[]),
+            (Form::Math(opcode, args), ty) => {
+                let args: Vec<Value> = args.iter().map(|&arg| self.value(body, arg)).collect();
+                body.insert_before_terminator(self.block, Inst::new(*opcode, *ty, &args).at(self.site))
+            }
+        });
+        self.values[term] = Some(value);
+        value
+    }
+}
