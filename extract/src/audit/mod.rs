@@ -39,7 +39,8 @@ impl Skeleton {
             let effects = context.effects.of(body, value);
             effects.is_observable() || effects.is_convergent() || body[value].op.is_terminator()
         };
-        let bones = |block: Block| body[block].insts.iter().filter(is_bone).map(|&value| (value, body[value].op)).collect();
+        let bones =
+            |block: Block| body[block].insts.iter().filter(is_bone).map(|&value| (value, body[value].op)).collect();
         Self(body.order.iter().map(|&block| (block, bones(block))).collect())
     }
 

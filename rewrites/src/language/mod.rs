@@ -12,7 +12,7 @@ pub use parse::RuleError;
 use questions::Question;
 use std::sync::LazyLock;
 use warpsat_egraph::{Head, Kind};
-use warpsat_ir::{Flags, Map};
+use warpsat_ir::{Flags, Map, Text};
 
 const BUILT_IN: &[(&str, &str)] = &[
     ("integers", include_str!("../../rules/integers.rules")),
@@ -73,7 +73,7 @@ pub(crate) enum Action {
 
 #[derive(Clone, Debug)]
 pub struct Rule {
-    pub name: String,
+    pub name: Text,
     /// The name of its file.
     pub group: String,
     pub(crate) pattern: Term,

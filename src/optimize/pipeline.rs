@@ -1,0 +1,107 @@
+//! The way of one function: prepare, rounds of rewriting, guards, more rounds, marks.
+
+use super::report::{Kept, Report};
+use warpsat_egraph::{Facts, Graph, Oracle};
+use warpsat_extract::audit::{self, Census, Skeleton};
+use warpsat_extract::{Costs, extract};
+use warpsat_ir::analysis::{Context, Places};
+use warpsat_ir::{Body, Op, validate_body};
+use warpsat_rewrites::prepare::{lay_out, open_edges, prepare, tidy};
+use warpsat_rewrites::shape::{Plan, add_guards, forget_guards, plan_guards};
+use warpsat_rewrites::{Rules, apply_chain_rules, mark_loads, saturate};
+
+/// A round can take a store out of one more loop of a nest. This many rounds may follow each other.
+const MAX_ROUNDS: usize = 5;
+
+struct Pipeline<'a> {
+    context: Context<'a>,
+    rules: &'a Rules,
+    costs: &'a Costs,
+    body: Body,
+    report: Report,
+}
+
+/// The optimized body, unless the input is to stay.
+pub(super) fn run(context: Context, input: &Body, rules: &Rules, costs: &Costs) -> (Option<Body>, Report) {
+    let report = || Report::new(context.function, input, rules);
+    let mut pipeline = Pipeline { context, rules, costs, body: input.clone(), report: report() };
+    match pipeline.run() {
+        Ok(()) => {
+            pipeline.report.finish(&pipeline.body);
+            (Some(pipeline.body), pipeline.report)
+        }
+        Err(why) => (None, report().kept(why)),
+    }
+}
+
+impl Pipeline<'_> {
+    fn run(&mut self) -> Result<(), Kept> {
+        let context = self.context;
+        let asms = Census::of(context, &self.body, |op, effects| matches!(op, Op::Asm(_)) && effects.unique);
+        self.report.prepared = prepare(context, &mut self.body);
+        let plans = self.settle(true)?;
+        if !plans.is_empty() {
+            let singles = Census::of(context, &self.body, |_, effects| effects.unique || effects.is_convergent());
+            add_guards(&mut self.body, &plans);
+            singles.check(context, &self.body)?;
+            self.report.guarded_loops = plans.len();
+            self.settle(false)?;
+            forget_guards(&mut self.body);
+            self.settle(false)?;
+        }
+        tidy(&mut self.body);
+        self.body.remove_dead(context.effects);
+        lay_out(&mut self.body);
+        self.report.marked_loads = mark_loads(context, &mut self.body);
+        asms.check(context, &self.body)?;
+        validate_body(context.effects.module, context.function, &self.body).map_err(Kept::from)
+    }
+
+    /// Runs rounds until one opens nothing new. With `plan`, gives the guards that would pay after that.
+    fn settle(&mut self, plan: bool) -> Result<Vec<Plan>, Kept> {
+        for _ in 0..MAX_ROUNDS {
+            tidy(&mut self.body);
+            open_edges(&mut self.body);
+            let mut facts = Facts::new(self.context, &self.body);
+            let mut graph = Graph::encode(&facts, &self.body);
+            if !self.round(&mut facts, &mut graph)? {
+                let oracle = Oracle { facts: &facts, body: &self.body, graph: &graph };
+                return Ok(if plan { plan_guards(oracle, &|op, ty| self.costs.operation(op, ty)) } else { Vec::new() });
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// Saturates, extracts, applies the chain rules and audits. Tells whether another round may find more.
+    fn round(&mut self, facts: &mut Facts, graph: &mut Graph) -> Result<bool, Kept> {
+        let Self { context, rules, costs, body, report } = self;
+        let skeleton = Skeleton::of(*context, body);
+        saturate(graph, facts, body, rules, &mut report.firings);
+        report.note_round(graph);
+        if graph.is_contradictory() {
+            return Err(Kept::Contradiction);
+        }
+
+        let moved = |report: &Report| report.tally.loads_hoisted + report.tally.loads_merged;
+        let moved_before = moved(report);
+        let extraction = extract(graph, facts, body, costs, &mut report.tally);
+        audit::check_values(Oracle { facts, body, graph }, &extraction)?;
+        body.retain(|value| !extraction.replacements.contains(value));
+        body.remove_dead(context.effects);
+
+        let certificates = apply_chain_rules(graph, facts, body, rules, &mut report.firings);
+        audit::check_chain(Oracle { facts, body, graph }, &certificates)?;
+        report.note_certificates(&certificates);
+        if !certificates.is_empty() {
+            body.retain(|value| !facts.removed.contains(&value));
+            body.remove_dead(context.effects);
+            facts.places = Places::new(body);
+        }
+        skeleton.check(*context, body, &extraction, &certificates)?;
+
+        let is_decided =
+            |&block| body[body.terminator(block)].args.first().is_some_and(|&arg| matches!(body[arg].op, Op::Bits(_)));
+        let decides_branch = body.order.iter().filter(|&&block| body[block].succs.len() > 1).any(is_decided);
+        Ok(moved(report) > moved_before || !certificates.is_empty() || decides_branch)
+    }
+}

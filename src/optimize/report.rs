@@ -1,0 +1,136 @@
+//! What the optimizer did to one function.
+
+use std::fmt;
+use warpsat_egraph::{Certificate, Graph};
+use warpsat_extract::Tally;
+use warpsat_extract::audit::Finding;
+use warpsat_ir::{Body, Diagnostic, Function, Op};
+use warpsat_rewrites::prepare::Prepared;
+use warpsat_rewrites::{Firings, Rules};
+
+/// Why a function stays as it came.
+#[derive(Clone, Debug)]
+pub(super) enum Kept {
+    FailedAudit(String),
+    Contradiction,
+}
+
+impl From<Finding> for Kept {
+    fn from(finding: Finding) -> Self {
+        Self::FailedAudit(finding.to_string())
+    }
+}
+
+impl From<Diagnostic> for Kept {
+    fn from(invalid: Diagnostic) -> Self {
+        Self::FailedAudit(invalid.message)
+    }
+}
+
+/// What the optimizer did to one function. It displays as one line.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub name: String,
+    pub kernel: bool,
+    kept: Option<Kept>,
+    pub(super) prepared: Prepared,
+    pub(super) tally: Tally,
+    pub(super) guarded_loops: usize,
+    pub(super) marked_loads: usize,
+    pub(super) firings: Firings,
+    rule_names: Vec<warpsat_ir::Text>,
+    stores_removed: usize,
+    stores_sunk: usize,
+    /// Before and after.
+    instructions: (usize, usize),
+    rounds: usize,
+    /// The nodes and classes of the largest e-graph.
+    largest_graph: (usize, usize),
+}
+
+fn size(body: &Body) -> usize {
+    body.insts().filter(|&(_, value)| !matches!(body[value].op, Op::Debug(_))).count()
+}
+
+impl Report {
+    pub(super) fn new(function: &Function, input: &Body, rules: &Rules) -> Self {
+        Self {
+            name: function.symbol.name.to_string(),
+            kernel: function.kernel,
+            firings: vec![0; rules.all().len()],
+            rule_names: rules.all().iter().map(|rule| rule.name.clone()).collect(),
+            instructions: (size(input), size(input)),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn kept(self, why: Kept) -> Self {
+        Self { kept: Some(why), ..self }
+    }
+
+    pub(super) fn finish(&mut self, output: &Body) {
+        self.instructions.1 = size(output);
+    }
+
+    pub(super) fn note_round(&mut self, graph: &Graph) {
+        self.rounds += 1;
+        self.largest_graph = self.largest_graph.max((graph.node_count(), graph.class_count()));
+    }
+
+    pub(super) fn note_certificates(&mut self, certificates: &[Certificate]) {
+        let sunk = certificates.iter().filter(|certificate| !certificate.added.is_empty()).count();
+        self.stores_sunk += sunk;
+        self.stores_removed += certificates.len() - sunk;
+    }
+
+    /// Whether the result failed the audit, so that the function stays as it came. That is a bug in warpsat.
+    pub fn audit_failed(&self) -> bool {
+        matches!(self.kept, Some(Kept::FailedAudit(_)))
+    }
+
+    /// The rules that fired, each with how often.
+    pub fn fired_rules(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.rule_names.iter().zip(&self.firings).filter(|entry| *entry.1 > 0).map(|(name, &count)| (&**name, count))
+    }
+
+    /// More detail than the one line has, in indented lines.
+    pub fn statistics(&self) -> String {
+        let ((before, after), (nodes, classes)) = (self.instructions, self.largest_graph);
+        let mut text = format!("  instructions: {before} before, {after} after\n  rounds: {}\n", self.rounds);
+        text += &format!("  largest e-graph: {nodes} nodes in {classes} classes\n");
+        text.extend(self.fired_rules().map(|(name, count)| format!("  rule {name}: {count}\n")));
+        text
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: ", self.name.escape_debug())?;
+        match &self.kept {
+            Some(Kept::FailedAudit(why)) => {
+                return write!(f, "kept as it came: audit failed ({why}); this is a bug in warpsat");
+            }
+            Some(Kept::Contradiction) => return f.write_str("kept as it came: some path has undefined behaviour"),
+            None => {}
+        }
+        let changes = [
+            (self.prepared.inlined_calls, "call", "inlined"),
+            (self.prepared.promoted_slots, "stack slot", "kept in registers"),
+            (self.guarded_loops, "loop", "guarded"),
+            (self.stores_sunk, "store", "moved out of a loop"),
+            (self.stores_removed, "store", "removed"),
+            (self.tally.loads_hoisted, "load", "hoisted"),
+            (self.tally.loads_merged, "load", "merged at a join"),
+            (self.tally.loads_reused, "load", "reused"),
+            (self.marked_loads, "load", "marked unclobbered"),
+            (self.tally.convergent_merged, "cross-lane operation", "merged"),
+            (self.tally.values_hoisted, "value", "hoisted"),
+            (self.tally.values_simplified, "value", "simplified"),
+        ];
+        let phrase = |&(count, noun, verb): &(usize, &str, &str)| {
+            format!("{count} {noun}{} {verb}", if count == 1 { "" } else { "s" })
+        };
+        let phrases: Vec<String> = changes.iter().filter(|change| change.0 > 0).map(phrase).collect();
+        f.write_str(&if phrases.is_empty() { "no rewrite applied".into() } else { phrases.join(", ") })
+    }
+}
