@@ -4,9 +4,9 @@
 //! split. That harms nothing unless the phi is still alive there, which it can be only in a block that its own
 //! dominates. Such phis, those of loop headers, are set through a second register, and so all change at once.
 
-use super::super::code::Val;
+use super::super::code::{Extend, Val};
 use super::{Lowering, label};
-use warpsat_ir::{Block, Op, Opcode};
+use warpsat_ir::{Block, Op, Opcode, Value};
 
 /// A `switch` with more cases than this is searched by halves.
 const MOST_CHAINED_CASES: usize = 4;
@@ -70,7 +70,7 @@ impl Lowering<'_> {
                 let when = next != Some(yes) && (next == Some(no) || !is_back_edge(no));
                 let (taken, other) = if when { (yes, no) } else { (no, yes) };
                 self.set_phis(block, |successor| successor == taken);
-                self.chunk(terminator, |this| this.code.branch(this.scalar(inst.args[0]), when, label(taken)));
+                self.chunk(terminator, |this| this.branch(inst.args[0], when, taken));
                 self.set_phis(block, |successor| successor == other);
                 other
             }
@@ -87,9 +87,21 @@ impl Lowering<'_> {
         }
     }
 
+    /// `ptxas` unrolls a loop only if its back edge is taken when a comparison is true, so one is turned round.
+    fn branch(&self, condition: Value, when: bool, to: Block) {
+        let test = &self.body[condition];
+        if let Op::Math(opcode) = test.op
+            && let Some(opposite) = opcode.negated().filter(|_| !when && self.is_nearby(condition))
+        {
+            let [a, b] = [test.args[0], test.args[1]].map(|arg| self.scalar(arg));
+            return self.code.branch(self.code.int(opposite, a, b), true, label(to));
+        }
+        self.code.branch(self.scalar(condition), when, label(to));
+    }
+
     fn switch(&self, targets: &[Block]) -> Block {
         let args = &self.inst().args;
-        let widen = |value| self.code.promote(self.scalar(value), super::super::code::Extend::Zero);
+        let widen = |value| self.code.promote(self.scalar(value), Extend::Zero);
         let mut cases: Vec<_> = args[1..].iter().map(|&case| widen(case)).zip(targets[1..].iter().copied()).collect();
         cases.sort_by_key(|case| case.0.constant());
         self.search(widen(args[0]), &cases, targets[0])

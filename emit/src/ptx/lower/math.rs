@@ -59,12 +59,16 @@ impl<'a> Lowering<'a> {
         self.pack(zip_lanes(&lanes, |x| code.float(opcode, kind, *flags, x)), *ty)
     }
 
-    /// The instruction that makes `value`, if it is `opcode` with `flags`. It must be in the current block, since
-    /// folding it in from elsewhere could repeat it in a loop and would keep its operands alive.
+    /// Whether a value is made in the current block. Folding in one from elsewhere could repeat its work in a loop,
+    /// and would keep its operands alive.
+    pub(super) fn is_nearby(&self, value: Value) -> bool {
+        self.facts.block_of[value] == self.facts.block_of[self.current]
+    }
+
+    /// The instruction that makes `value`, if it is nearby and is `opcode` with `flags`.
     fn nearby(&self, value: Value, opcode: Opcode, flags: Flags) -> Option<&'a Inst> {
         let inst = &self.body[value];
-        let near = self.facts.block_of[value] == self.facts.block_of[self.current];
-        (near && inst.op == Op::Math(opcode) && inst.flags.contains(flags)).then_some(inst)
+        (self.is_nearby(value) && inst.op == Op::Math(opcode) && inst.flags.contains(flags)).then_some(inst)
     }
 
     fn fused(&self, opcode: Opcode) -> Option<Vals> {

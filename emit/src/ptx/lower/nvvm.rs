@@ -7,7 +7,7 @@ use super::{Lowering, Result};
 use smallvec::smallvec;
 use std::fmt::Write;
 use warpsat_ir::{
-    Access, Align, Flags, Float, Initializer, Op, Opcode, Ordering, Scope, Synchronization, Type, Update,
+    Access, Align, Diagnostic, Flags, Float, Initializer, Op, Opcode, Ordering, Scope, Synchronization, Type, Update,
 };
 
 impl Lowering<'_> {
@@ -35,6 +35,10 @@ impl Lowering<'_> {
                 Some(smallvec![
                     code.integer(if words[1] == "right" { Opcode::Fshr } else { Opcode::Fshl }, &[x, x, count])
                 ])
+            }
+            (["shfl", mode, _], _) | (["vote", mode], _) if *mode != "sync" => {
+                let message = format!("`llvm.nvvm.{name}` has no mask of lanes, which sm_70 and later need");
+                return Err(Diagnostic::new(inst.span, message, "use the `_sync` form of the shuffle or vote"));
             }
             _ => self.one_instruction(name)?,
         })
