@@ -30,7 +30,10 @@ pub fn decode<'a>(bytes: &'a [u8], name: &str) -> Result<&'a str, Diagnostic> {
 /// Reads and validates LLVM IR or an s-expression kernel, whichever the text is.
 pub fn read(text: &str) -> Result<Module, Diagnostic> {
     let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim_start);
-    let mut code = lines.filter(|line| !line.is_empty() && !line.starts_with(';'));
+    let mut code = lines.filter(|line| !line.is_empty() && !line.starts_with(';')).peekable();
+    if code.peek().is_some_and(|line| line.starts_with('(')) {
+        return warpsat_read::sexpr(text);
+    }
     warpsat_read::llvm(text).map_err(|error| {
         let language = code.find_map(|line| match line.split([' ', '\t', '<', '"']).next()? {
             ".version" => Some("PTX"),

@@ -38,12 +38,12 @@ impl Format {
     }
 }
 
-/// Writes a module. LLVM IR and s-expressions name the GPU that the module names: see [`Module::retarget`].
+/// Writes a module. LLVM IR names the GPU that the module names: see [`Module::retarget`].
 pub fn emit(module: &Module, target: &Target, format: Format) -> Result<String, Diagnostic> {
     format.check(&Target::choose(module, Some(target))?)?;
     match format {
         Format::Llvm => warpsat_emit::llvm(module),
         Format::Assembly | Format::Ptx => warpsat_emit::ptx(module, target),
-        _ => Err(Diagnostic::new(Span::default(), "this build has no writer for the format", "use --emit llvm")),
+        Format::Sexpr => warpsat_emit::sexpr(module, target),
     }
 }

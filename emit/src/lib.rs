@@ -2,7 +2,9 @@
 
 mod llvm;
 mod ptx;
+mod sexpr;
 mod spelling;
 
 pub use llvm::write as llvm;
 pub use ptx::{nvvm, ptx};
+pub use sexpr::write as sexpr;

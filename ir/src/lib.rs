@@ -31,7 +31,7 @@ pub use edit::{Copies, Replacements};
 pub use inst::{Flags, Inst};
 pub use layout::DataLayout;
 pub use module::*;
-pub use names::{BARRIER_INTRINSIC, Named, OLD_BARRIER_INTRINSIC};
+pub use names::{BARRIER_INTRINSIC, KERNEL_FORMAT_VERSION, Named, OLD_BARRIER_INTRINSIC};
 pub use op::{Access, Axis, Index, Op, Update};
 pub use opcode::{Opcode, Shape, Spelling};
 pub use sync::{Ordering, Scope, Synchronization};

@@ -1,7 +1,7 @@
 //! The words that readers and writers share.
 
 use crate::{
-    Axis, Flags, Float, Index, Linkage, Op, Opcode, Ordering, Scalar, Scope, Shape, Space, Type, Update, Vendor,
+    Axis, Flags, Float, Index, Linkage, Op, Opcode, Ordering, Scalar, Scope, Shape, Space, Symbol, Type, Update, Vendor,
 };
 
 /// A type whose values each have a word in s-expression kernels. LLVM IR has the same word, unless noted.
@@ -88,6 +88,20 @@ impl Flags {
     }
 }
 
+impl Symbol {
+    /// In the order that LLVM IR has them.
+    pub const QUALIFIERS: [&str; 7] =
+        ["dso_local", "dso_preemptable", "default", "hidden", "protected", "dllimport", "dllexport"];
+    pub const UNNAMED_ADDRESSES: [&str; 2] = ["unnamed_addr", "local_unnamed_addr"];
+}
+
+impl Space {
+    /// The space of the pointers that LLVM's `alloca` gives.
+    pub fn of_stack(vendor: Vendor) -> Self {
+        if vendor == Vendor::Amd { Self::LOCAL } else { Self::GENERIC }
+    }
+}
+
 impl Ordering {
     pub fn llvm_word(self) -> &'static str {
         if self == Self::Relaxed { "monotonic" } else { self.word() }
@@ -142,3 +156,6 @@ impl Index {
 pub const OLD_BARRIER_INTRINSIC: &str = "llvm.nvvm.barrier0";
 /// The intrinsic for [`Op::Barrier`] from LLVM 21 on, when its argument is 0.
 pub const BARRIER_INTRINSIC: &str = "llvm.nvvm.barrier.cta.sync.aligned.all";
+
+/// The number in `(warpsat 1)`. Every later release reads files of this version with the same meaning.
+pub const KERNEL_FORMAT_VERSION: u32 = 1;

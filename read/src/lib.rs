@@ -5,8 +5,10 @@ mod cursor;
 pub mod limits;
 mod llvm;
 mod numbers;
+mod sexpr;
 mod type_table;
 
 pub use llvm::read as llvm;
+pub use sexpr::read as sexpr;
 
 type Result<T> = std::result::Result<T, warpsat_ir::Diagnostic>;

@@ -5,9 +5,6 @@ use crate::cursor::{defined_twice, undefined};
 use crate::{Result, numbers};
 use warpsat_ir::{Alias, Align, Function, Linkage, Named, Param, Referent, Set, Space, Symbol, Text, Variable};
 
-const QUALIFIERS: &[&str] =
-    &["dso_local", "dso_preemptable", "default", "hidden", "protected", "dllimport", "dllexport"];
-
 impl<'a> Parser<'a> {
     pub(super) fn alignment(&mut self) -> Result<Align> {
         self.tokens.expect_with(numbers::AN_ALIGNMENT, numbers::alignment)
@@ -17,14 +14,14 @@ impl<'a> Parser<'a> {
     fn linkage(&mut self) -> (Option<Linkage>, Symbol) {
         let linkage = self.tokens.eat_with(Linkage::from_word);
         let mut symbol = Symbol { linkage: linkage.unwrap_or_default(), ..Symbol::default() };
-        while QUALIFIERS.contains(&self.tokens.text()) {
+        while Symbol::QUALIFIERS.contains(&self.tokens.text()) {
             symbol.qualifiers.push(self.tokens.take().into());
         }
         (linkage, symbol)
     }
 
     fn unnamed_address(&mut self) -> Option<Text> {
-        self.tokens.eat_with(|word| matches!(word, "unnamed_addr" | "local_unnamed_addr").then(|| word.into()))
+        self.tokens.eat_with(|word| Symbol::UNNAMED_ADDRESSES.contains(&word).then(|| word.into()))
     }
 
     /// Takes a section, a comdat or an alignment, if one comes next.
@@ -87,11 +84,10 @@ impl<'a> Parser<'a> {
             position = self.tokens.after(position);
         }
         let is_replaceable = Linkage::from_word(self.tokens.text_at(at + 2)).is_some_and(Linkage::is_replaceable);
-        let is_next_definition = ["=", "(", ""].contains(&self.tokens.text_at(position + 1));
-        if is_replaceable
-            || is_next_definition && self.tokens.kind_at(position + 1) != Kind::End
-            || self.tokens.kind_at(position) == Kind::End
-        {
+        // A name that starts the next definition is not this alias's target.
+        let is_target =
+            self.tokens.kind_at(position) == Kind::Global && !matches!(self.tokens.text_at(position + 1), "=" | "(");
+        if is_replaceable || !is_target {
             return Err(unsupported(self.tokens.span_at(at), "a weak alias, or an alias of an expression"));
         }
         Ok(position)
