@@ -123,6 +123,10 @@ impl Encoder<'_> {
         let inst = &self.body[value];
         let effects = self.facts.context.effects.of(self.body, value);
         let args = self.operands(value);
+        if inst.op.is_plain_store() && !self.graph.data(args[0]).accesses.is_empty() {
+            // What a load would give here shows whether the store changes anything.
+            self.graph.add(Node::new(Kind::Load, self.body[inst.args[1]].ty, &[current.state, args[0]]));
+        }
         if inst.op.is_plain_load() || inst.op.is_plain_store() {
             self.graph.egraph[args[0]].data.accesses.push(value);
         }

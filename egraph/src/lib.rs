@@ -14,4 +14,4 @@ pub use classes::ClassData;
 pub use egg::Id;
 pub use graph::{Graph, Role};
 pub use node::{Head, Kind, Node};
-pub use oracle::{Across, Answer, Certificate, Facts, Footprint, Obstacle, Oracle, Proof};
+pub use oracle::{Across, Answer, Certificate, Change, Deferred, Facts, Footprint, Obstacle, Oracle, Proof};

@@ -27,6 +27,7 @@ pub struct Costs {
     other: Timing,
     /// A hit in the first-level cache.
     memory: Timing,
+    atomic: Timing,
     /// How many registers the values hoisted out of one loop may take.
     pub(crate) hoisting_registers: u32,
 }
@@ -42,6 +43,7 @@ impl Costs {
         divide_float: timing(58.0, 4.3),
         other: timing(17.0, 2.0),
         memory: timing(39.0, 2.0),
+        atomic: timing(278.0, 16.0),
         hoisting_registers: 48,
     };
     /// Not measured: NVIDIA's table, with AMD's quarter-rate integer multiply.
@@ -70,6 +72,7 @@ impl Costs {
                 (self.double, words / 2.0)
             }
             Op::Math(_) | Op::PtrAdd { .. } | Op::Phi | Op::PickLanes | Op::Index(..) => (self.simple, words),
+            Op::Atomic(..) | Op::CompareExchange { .. } => (self.atomic, 1.0),
             _ if op.access().is_some() => (self.memory, (words / 4.0).ceil()),
             _ => (self.other, 1.0),
         };

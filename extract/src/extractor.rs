@@ -48,6 +48,8 @@ pub(crate) enum Plan {
     /// A value that is there, once these instructions have lost their flags.
     Have(Value, SmallVec<[Value; 2]>),
     Constant(Id),
+    /// One of the phis that are being made, counted from the first.
+    OpenPhi(usize),
     /// A new instruction, with these operands.
     Make {
         inst: Inst,
@@ -83,6 +85,7 @@ pub(crate) struct Extractor<'a> {
     /// The registers that hoisting has taken in each loop.
     pressure: SecondaryMap<LoopId, u32>,
     inserted: SecondaryMap<Block, Vec<Value>>,
+    open_phis: Vec<Value>,
     result: Extraction,
 }
 
@@ -103,6 +106,7 @@ pub fn extract(graph: &mut Graph, facts: &mut Facts, body: &mut Body, costs: &Co
         stored: SecondaryMap::new(),
         pressure: SecondaryMap::new(),
         inserted: SecondaryMap::new(),
+        open_phis: Vec::new(),
         result: Extraction::default(),
     };
     extractor.survey(&insts);
@@ -200,12 +204,16 @@ impl Extractor<'_> {
                 self.graph.set_class(value, class, Role::Pinned);
                 value
             }
-            Plan::Make { mut inst, class, role, spot, operands } => {
-                inst.args = operands.into_iter().map(|operand| self.carry_out(operand, subject)).collect();
-                if role != Role::Phi {
-                    self.add_pressure(&inst, class, spot, subject);
-                }
+            Plan::OpenPhi(index) => self.open_phis[index],
+            Plan::Make { inst, class, role, spot, operands } => {
                 let value = self.body.values.push(inst);
+                self.open_phis.extend((role == Role::Phi).then_some(value));
+                self.body[value].args = operands.into_iter().map(|operand| self.carry_out(operand, subject)).collect();
+                if role == Role::Phi {
+                    self.open_phis.pop();
+                } else {
+                    self.add_pressure(value, class, spot, subject);
+                }
                 self.spots[value] = Some(Spot { position: spot.position & !1, ..spot });
                 self.inserted[spot.block].push(value);
                 self.graph.set_class(value, class, role);
@@ -217,8 +225,8 @@ impl Extractor<'_> {
     }
 
     /// A hoisted value takes registers in the loops that it left, and frees those of operands that only it used.
-    fn add_pressure(&mut self, inst: &Inst, class: Id, spot: Spot, subject: Value) {
-        let loops = &self.facts.flow.loops;
+    fn add_pressure(&mut self, value: Value, class: Id, spot: Spot, subject: Value) {
+        let (loops, inst) = (&self.facts.flow.loops, &self.body[value]);
         let is_spent = |&&arg: &&Value| {
             self.facts.places.get(arg).is_none()
                 && self.spots[arg].is_some()
@@ -300,6 +308,7 @@ impl Extractor<'_> {
                 let spot = match operand.plan {
                     Plan::Have(value, _) => self.spots[value],
                     Plan::Constant(_) => None,
+                    Plan::OpenPhi(_) => return false,
                     Plan::Make { spot, .. } => Some(spot),
                 };
                 spot.is_none_or(|spot| !loops.contains(id, spot.block))

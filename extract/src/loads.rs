@@ -61,32 +61,41 @@ impl Extractor<'_> {
         Some(Choice { plan: Plan::Make { inst, class, role: Role::Load, spot, operands: vec![address] }, cost })
     }
 
-    fn hoisted(&self, load: Value, class: Id, spot: Spot) -> Option<Choice> {
+    /// Whether a load may run at the end of `block`, which leads to `next`.
+    fn may_load_early(&self, load: Value, pointer: Id, block: Block, next: Block) -> bool {
         let (oracle, inst) = (self.oracle(), &self.body[load]);
-        let (pointer, place) = (self.graph.class(inst.args[0]), self.facts.places.get(load)?);
-        let (address, align) = ([self.have(inst.args[0])], inst.op.access()?.align);
+        let is_safe = |_| oracle.is_safe_to_load(pointer, inst.ty, inst.op.access().unwrap_or_default().align, block);
+        // A load that may not be needed is worth it only before a loop.
+        let runs_anyway = oracle.place(load).and_then(|place| oracle.runs_anyway(next, place));
+        if self.facts.flow.loops.headed_by(next).is_some() {
+            runs_anyway.or_else(is_safe).is_ok()
+        } else {
+            runs_anyway.is_ok()
+        }
+    }
+
+    fn hoisted(&self, load: Value, class: Id, spot: Spot) -> Option<Choice> {
+        let inst = &self.body[load];
+        let (pointer, address) = (self.graph.class(inst.args[0]), [self.have(inst.args[0])]);
         let ways_out = self.ways_out(inst, class, spot, &address).map_while(|(id, preheader)| {
             let copy = self.reload(load, class, pointer, preheader.block, self.have(inst.args[0]))?;
-            let header = self.facts.flow.loops[id].header;
-            oracle
-                .runs_anyway(header, place)
-                .or_else(|_| oracle.is_safe_to_load(pointer, inst.ty, align))
-                .ok()
-                .map(|_| copy)
+            self.may_load_early(load, pointer, preheader.block, self.facts.flow.loops[id].header).then_some(copy)
         });
         cheapest(ways_out, f64::INFINITY)
     }
 
     /// A phi above `below` that gives the class. `open` holds the joins whose phis wait for this one.
-    fn merged(&self, load: Value, class: Id, below: Block, open: &mut Vec<Block>) -> Option<Choice> {
+    fn merged(&self, load: Value, class: Id, below: Block, open: &mut Vec<(Block, Id)>) -> Option<Choice> {
         let dominators = &self.facts.flow.dominators;
         let phis = self.graph.nodes(class).iter().filter_map(|node| match node.kind {
-            Kind::Phi(join) if dominators.dominates(join, below) && !open.contains(&join) => Some((join, node)),
+            Kind::Phi(join) if dominators.dominates(join, below) && open.iter().all(|entry| entry.0 != join) => {
+                Some((join, node))
+            }
             _ => None,
         });
         let phis: Vec<_> = phis.take(if open.len() < MAX_JOINS { MAX_PHIS } else { 0 }).collect();
         let choices = phis.into_iter().filter_map(|(join, node)| {
-            open.push(join);
+            open.push((join, self.graph.find(class)));
             let operands: Option<Vec<_>> =
                 (0..node.args.len()).map(|edge| self.on_edge(load, node.args[edge], edge, open)).collect();
             open.pop();
@@ -104,16 +113,21 @@ impl Extractor<'_> {
     }
 
     /// One operand for the phi of the last open join.
-    fn on_edge(&self, load: Value, class: Id, edge: usize, open: &mut Vec<Block>) -> Option<Choice> {
-        let (dominators, join) = (&self.facts.flow.dominators, *open.last()?);
+    fn on_edge(&self, load: Value, class: Id, edge: usize, open: &mut Vec<(Block, Id)>) -> Option<Choice> {
+        let (dominators, join) = (&self.facts.flow.dominators, open.last()?.0);
         let pred = self.body[join].preds[edge];
+        if let Some(index) =
+            open.iter().position(|&(at, made)| made == self.graph.find(class) && dominators.dominates(at, pred))
+        {
+            return Some(Choice { plan: Plan::OpenPhi(index), cost: 0.0 });
+        }
         let is_ahead = dominators.rank(pred) >= dominators.rank(self.facts.places.block(load)?);
         let at = self.end_of(pred);
         self.in_memory(load, class, at, is_ahead).or_else(|| self.merged(load, class, pred, open)).or_else(|| {
             if open.len() > 1 || dominators.rank(pred) >= dominators.rank(join) || self.body[pred].succs.len() > 1 {
                 return None;
             }
-            self.oracle().runs_anyway(join, self.facts.places.get(load)?).ok()?;
+
             let pointer = self.graph.find_incoming(
                 self.facts,
                 self.body,
@@ -121,6 +135,7 @@ impl Extractor<'_> {
                 join,
                 edge,
             )?;
+            self.may_load_early(load, pointer, pred, join).then_some(())?;
             let address = self.obtain(pointer, at, &Cone::of(load), 2 * MAX_DEPTH)?;
             self.reload(load, class, pointer, pred, address)
         })

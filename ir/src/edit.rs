@@ -99,6 +99,15 @@ impl Body {
         }
     }
 
+    /// A new block with the instructions of `block` from `index` on. `block` is left with no terminator.
+    pub fn split_block(&mut self, block: Block, index: usize) -> Block {
+        let rest = self.add_block(None);
+        self[rest].insts = self[block].insts.split_off(index);
+        self[rest].succs = std::mem::take(&mut self[block].succs);
+        self.rename_pred(block, rest);
+        rest
+    }
+
     /// A new block that leads to `to`, in the place of `to`'s predecessor number `edge`.
     pub fn split_edge(&mut self, to: Block, edge: usize) -> Block {
         let (from, middle) = (self[to].preds[edge], self.add_block(None));

@@ -76,10 +76,12 @@ pub enum Op {
     /// Opens the arm of a run-time test that passed. Only the optimizer makes it, and removes it again.
     Guard,
     /// `guard, pointer`: the pointer, as a member of one group of accesses that the guard has tested.
-    /// Bit `n` of `apart` says that this group does not overlap group `n`. Optimizer only, like `Guard`.
+    /// Bit `n` of `apart` says that this group does not overlap group `n`. With `counted`, the guard has
+    /// also shown that its loop ends. Optimizer only, like `Guard`.
     Given {
         group: u8,
         apart: u64,
+        counted: bool,
     },
 
     // Terminators. Their targets are the block's successors.
@@ -185,4 +187,21 @@ pub enum Update {
     DecWrap,
     SubIfAbove,
     SubSaturating,
+}
+
+impl Update {
+    /// The operation that joins two operands of this update into one with the effect of both, in any order.
+    pub fn accumulator(self) -> Option<Opcode> {
+        Some(match self {
+            Self::Add | Self::Sub => Opcode::Add,
+            Self::And => Opcode::And,
+            Self::Or => Opcode::Or,
+            Self::Xor => Opcode::Xor,
+            Self::SMax => Opcode::SMax,
+            Self::SMin => Opcode::SMin,
+            Self::UMax => Opcode::UMax,
+            Self::UMin => Opcode::UMin,
+            _ => return None,
+        })
+    }
 }

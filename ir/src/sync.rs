@@ -31,6 +31,14 @@ impl Ordering {
         matches!(self, Self::Acquire | Self::AcqRel | Self::SeqCst)
     }
 
+    /// The weakest ordering that is at least as strong as both.
+    pub fn with(self, other: Self) -> Self {
+        match (self.min(other), self.max(other)) {
+            (Self::Acquire, Self::Release) => Self::AcqRel,
+            (_, stronger) => stronger,
+        }
+    }
+
     pub fn releases(self) -> bool {
         matches!(self, Self::Release | Self::AcqRel | Self::SeqCst)
     }

@@ -1,53 +1,83 @@
 //! Chain rules, which change which effects run.
 //!
 //! Removals do not compose: each of two effects may be needless only while the other stays. So each match is
-//! committed alone, and the oracle sees it before the next question.
+//! audited and committed alone, and the oracle sees it before the next question.
 
-use crate::language::Action;
-use crate::{Firings, Rules};
-use warpsat_egraph::{Certificate, Facts, Graph, Oracle};
+use crate::language::{Action, Edit};
+use crate::{Journal, Rules, defer};
+use warpsat_egraph::{Certificate, Change, Facts, Graph, Oracle};
 use warpsat_ir::analysis::Places;
-use warpsat_ir::{Block, Body, Value};
+use warpsat_ir::{Body, Op, Scope, Synchronization, Value};
 
-/// Adds the effects that the rules call for, and lists in `facts.removed` those that are to go.
-pub fn apply_chain_rules(
+/// Adds and changes the effects that the rules call for, and lists in `facts.removed` those that are to go.
+/// `audit` sees each change as soon as it is made.
+pub fn apply_chain_rules<E>(
     graph: &Graph,
     facts: &mut Facts,
     body: &mut Body,
     rules: &Rules,
-    firings: &mut Firings,
-) -> Vec<Certificate> {
+    journal: &mut Journal,
+    audit: impl Fn(Oracle, &Certificate) -> Result<(), E>,
+) -> Result<Vec<Certificate>, E> {
     facts.places = Places::new(body);
     let mut certificates = Vec::new();
     for block in facts.flow.dominators.order().to_vec() {
         for &(effect, class) in graph.effects(block) {
-            let (oracle, node) = (Oracle { facts, body, graph }, graph.definition(class));
-            let applies = rules.matching(node.kind).find(|(_, rule)| {
-                matches!(rule.action, Action::Remove | Action::Sink)
-                    && rule.matches(graph, node, class).iter().any(|matched| rule.permits(oracle, matched).is_ok())
-            });
-            let Some((index, rule)) = applies else { continue };
-            let added = if matches!(rule.action, Action::Sink) {
-                copy_to_exits(facts, body, block, effect)
-            } else {
-                Vec::new()
-            };
-            firings[index] += 1;
-            facts.removed.insert(effect);
-            certificates.push(Certificate { removed: effect, added });
+            let node = graph.definition(class);
+            for (index, rule) in rules.matching(node.kind) {
+                let oracle = Oracle { facts, body, graph };
+                let Action::Chain(edit) = rule.action else { continue };
+                if facts.removed.contains(&effect) || facts.places.get(effect).is_none() {
+                    break;
+                }
+                let Some(answer) =
+                    rule.matches(graph, node, class).first().map(|matched| rule.permits(oracle, matched))
+                else {
+                    continue;
+                };
+                journal.note(oracle, index, effect, answer);
+                let Some(change) = answer.ok().and_then(|_| apply(edit, graph, facts, body, effect)) else { continue };
+                let certificate = Certificate { effect, change };
+                audit(Oracle { facts, body, graph }, &certificate)?;
+                facts.removed.extend(certificate.removed());
+                certificates.push(certificate);
+            }
         }
     }
-    certificates
+    Ok(certificates)
 }
 
-fn copy_to_exits(facts: &mut Facts, body: &mut Body, block: Block, effect: Value) -> Vec<Value> {
-    let exits = facts.flow.loops.innermost(block).map(|id| facts.flow.loops.exits(body, id)).unwrap_or_default();
-    let mut copy = body[effect].clone();
-    copy.drop_local_promises();
-    let mut insert = |exit| {
-        let value = body.insert_at_start(exit, copy.clone());
-        facts.places.renumber(body, exit);
-        value
-    };
-    exits.into_iter().map(|(_, exit)| insert(exit)).collect()
+fn apply(edit: Edit, graph: &Graph, facts: &mut Facts, body: &mut Body, effect: Value) -> Option<Change> {
+    let oracle = Oracle { facts, body, graph };
+    let sync = oracle.effects(effect).sync;
+    match edit {
+        Edit::Remove => Some(Change::Removed),
+        Edit::Sink | Edit::Combine => defer::to_loop_exits(graph, facts, body, effect),
+        Edit::Narrow => resynchronize(body, effect, sync, |sync| sync.scope = sync.scope.min(Scope::Block)),
+        Edit::Strengthen => {
+            let ordering = oracle.ordering_with_next(effect).ok()?;
+            resynchronize(body, effect, sync, |sync| sync.ordering = ordering)
+        }
+    }
+}
+
+fn resynchronize(
+    body: &mut Body,
+    effect: Value,
+    before: Synchronization,
+    change: impl Fn(&mut Synchronization),
+) -> Option<Change> {
+    let inst = &mut body[effect];
+    if let Op::Call(_) = inst.op {
+        // A fence that came as an intrinsic.
+        (inst.op, inst.notes) = (Op::Fence(before), None);
+    }
+    match &mut inst.op {
+        Op::Fence(sync) => change(sync),
+        Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::CompareExchange { access, .. } => {
+            change(&mut access.sync)
+        }
+        _ => return None,
+    }
+    Some(Change::Resynchronized(before))
 }

@@ -5,6 +5,8 @@
 //! and [`shape`].
 
 mod chain;
+mod defer;
+mod journal;
 mod language;
 mod marks;
 pub mod prepare;
@@ -13,9 +15,8 @@ pub mod shape;
 mod ssa;
 
 pub use chain::apply_chain_rules;
+pub use defer::branch_around_deferred;
+pub use journal::{Journal, Listener};
 pub use language::{Rule, RuleError, Rules};
 pub use marks::mark_loads;
 pub use saturate::saturate;
-
-/// How often each rule has changed something, by its position in [`Rules::all`].
-pub type Firings = Vec<u32>;

@@ -4,7 +4,7 @@
 //! users and one pass does nearly everything. Later passes visit only nodes whose operands have changed.
 
 use crate::language::{Action, Builder};
-use crate::{Firings, Rules};
+use crate::{Journal, Rules};
 use warpsat_egraph::{Facts, Graph, Id, Kind, Node, Oracle};
 use warpsat_ir::Body;
 
@@ -17,19 +17,19 @@ const MAX_STEPS: usize = 256;
 /// The time of the last visit for a node that needs no more visits.
 const RETIRED: u32 = u32::MAX;
 
-struct Saturation<'a> {
+struct Saturation<'a, 'j> {
     graph: &'a mut Graph,
     facts: &'a Facts<'a>,
     body: &'a Body,
     rules: &'a Rules,
-    firings: &'a mut Firings,
+    journal: &'a mut Journal<'j>,
     /// The graph's clock at each node's last visit.
     visited: Vec<Option<u32>>,
 }
 
-pub fn saturate(graph: &mut Graph, facts: &Facts, body: &Body, rules: &Rules, firings: &mut Firings) {
+pub fn saturate(graph: &mut Graph, facts: &Facts, body: &Body, rules: &Rules, journal: &mut Journal) {
     let limit = graph.node_count() * MAX_GROWTH + SPARE_NODES;
-    let mut run = Saturation { graph, facts, body, rules, firings, visited: Vec::new() };
+    let mut run = Saturation { graph, facts, body, rules, journal, visited: Vec::new() };
     for _ in 0..MAX_PASSES {
         run.graph.rebuild();
         facts.forget_addresses();
@@ -52,7 +52,7 @@ pub fn saturate(graph: &mut Graph, facts: &Facts, body: &Body, rules: &Rules, fi
     facts.forget_addresses();
 }
 
-impl Saturation<'_> {
+impl Saturation<'_, '_> {
     fn visit(&mut self, index: usize) {
         self.visited.resize(self.graph.node_count(), None);
         let (id, node) = (Id::from(index), self.graph.node(index.into()));
@@ -101,7 +101,14 @@ impl Saturation<'_> {
                 _ => continue,
             };
             for matched in rule.matches(self.graph, node, self.graph.find(class)) {
-                if rule.permits(Oracle { facts: self.facts, body: self.body, graph: self.graph }, &matched).is_err() {
+                let oracle = Oracle { facts: self.facts, body: self.body, graph: self.graph };
+                let answer = rule.permits(oracle, &matched);
+                if let Some(subject) =
+                    self.graph.data(class).value.filter(|_| !matches!(node.kind, Kind::Pure(..) | Kind::Phi(_)))
+                {
+                    self.journal.tell(oracle, index, subject, answer);
+                }
+                if answer.is_err() {
                     continue;
                 }
                 let mut builder = Builder { graph: self.graph, facts: self.facts, body: self.body, matched: &matched };
@@ -111,7 +118,7 @@ impl Saturation<'_> {
                 } else {
                     builder.class(result, node.ty, None).is_some_and(|equal| self.graph.union(class, equal))
                 };
-                self.firings[index] += u32::from(fired);
+                self.journal.firings[index] += u32::from(fired);
             }
         }
         step

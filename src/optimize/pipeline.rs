@@ -6,9 +6,9 @@ use warpsat_extract::audit::{self, Census, Skeleton};
 use warpsat_extract::{Costs, extract};
 use warpsat_ir::analysis::{Context, Places};
 use warpsat_ir::{Body, Op, validate_body};
-use warpsat_rewrites::prepare::{lay_out, open_edges, prepare, tidy};
-use warpsat_rewrites::shape::{Plan, add_guards, forget_guards, plan_guards};
-use warpsat_rewrites::{Rules, apply_chain_rules, mark_loads, saturate};
+use warpsat_rewrites::prepare::{lay_out, open_edges, prepare, tidy, use_path_facts};
+use warpsat_rewrites::shape::{Plan, add_guards, close_loops, forget_guards, plan_guards};
+use warpsat_rewrites::{Journal, Rules, apply_chain_rules, branch_around_deferred, mark_loads, saturate};
 
 /// A round can take a store out of one more loop of a nest. This many rounds may follow each other.
 const MAX_ROUNDS: usize = 5;
@@ -60,8 +60,15 @@ impl Pipeline<'_> {
     /// Runs rounds until one opens nothing new. With `plan`, gives the guards that would pay after that.
     fn settle(&mut self, plan: bool) -> Result<Vec<Plan>, Kept> {
         for _ in 0..MAX_ROUNDS {
+            self.report.path_facts += use_path_facts(self.context, &mut self.body);
             tidy(&mut self.body);
             open_edges(&mut self.body);
+            let closed = close_loops(self.context, &mut self.body);
+            if closed > 0 {
+                self.report.closed_loops += closed;
+                tidy(&mut self.body);
+                open_edges(&mut self.body);
+            }
             let mut facts = Facts::new(self.context, &self.body);
             let mut graph = Graph::encode(&facts, &self.body);
             if !self.round(&mut facts, &mut graph)? {
@@ -76,7 +83,7 @@ impl Pipeline<'_> {
     fn round(&mut self, facts: &mut Facts, graph: &mut Graph) -> Result<bool, Kept> {
         let Self { context, rules, costs, body, report } = self;
         let skeleton = Skeleton::of(*context, body);
-        saturate(graph, facts, body, rules, &mut report.firings);
+        saturate(graph, facts, body, rules, &mut Journal { firings: &mut report.firings, listener: None });
         report.note_round(graph);
         if graph.is_contradictory() {
             return Err(Kept::Contradiction);
@@ -89,15 +96,18 @@ impl Pipeline<'_> {
         body.retain(|value| !extraction.replacements.contains(value));
         body.remove_dead(context.effects);
 
-        let certificates = apply_chain_rules(graph, facts, body, rules, &mut report.firings);
-        audit::check_chain(Oracle { facts, body, graph }, &certificates)?;
-        report.note_certificates(&certificates);
+        let mut journal = Journal { firings: &mut report.firings, listener: None };
+        let certificates = apply_chain_rules(graph, facts, body, rules, &mut journal, audit::check_chain)?;
+        report.note_certificates(body, &certificates);
         if !certificates.is_empty() {
             body.retain(|value| !facts.removed.contains(&value));
-            body.remove_dead(context.effects);
             facts.places = Places::new(body);
         }
         skeleton.check(*context, body, &extraction, &certificates)?;
+        if !certificates.is_empty() {
+            branch_around_deferred(body, facts, &certificates);
+            body.remove_dead(context.effects);
+        }
 
         let is_decided =
             |&block| body[body.terminator(block)].args.first().is_some_and(|&arg| matches!(body[arg].op, Op::Bits(_)));

@@ -1,12 +1,12 @@
 //! What the optimizer did to one function.
 
 use std::fmt;
-use warpsat_egraph::{Certificate, Graph};
+use warpsat_egraph::{Certificate, Change, Graph};
 use warpsat_extract::Tally;
 use warpsat_extract::audit::Finding;
 use warpsat_ir::{Body, Diagnostic, Function, Op};
+use warpsat_rewrites::Rules;
 use warpsat_rewrites::prepare::Prepared;
-use warpsat_rewrites::{Firings, Rules};
 
 /// Why a function stays as it came.
 #[derive(Clone, Debug)]
@@ -36,11 +36,17 @@ pub struct Report {
     pub(super) prepared: Prepared,
     pub(super) tally: Tally,
     pub(super) guarded_loops: usize,
+    pub(super) closed_loops: usize,
     pub(super) marked_loads: usize,
-    pub(super) firings: Firings,
+    pub(super) firings: Vec<u32>,
     rule_names: Vec<warpsat_ir::Text>,
     stores_removed: usize,
     stores_sunk: usize,
+    atomics_combined: usize,
+    barriers_removed: usize,
+    fences_removed: usize,
+    scopes_narrowed: usize,
+    pub(super) path_facts: usize,
     /// Before and after.
     instructions: (usize, usize),
     rounds: usize,
@@ -77,10 +83,19 @@ impl Report {
         self.largest_graph = self.largest_graph.max((graph.node_count(), graph.class_count()));
     }
 
-    pub(super) fn note_certificates(&mut self, certificates: &[Certificate]) {
-        let sunk = certificates.iter().filter(|certificate| !certificate.added.is_empty()).count();
-        self.stores_sunk += sunk;
-        self.stores_removed += certificates.len() - sunk;
+    pub(super) fn note_certificates(&mut self, body: &Body, certificates: &[Certificate]) {
+        for certificate in certificates {
+            let counter = match (&certificate.change, body[certificate.effect].op) {
+                (Change::Removed, Op::Store(_)) => &mut self.stores_removed,
+                (Change::Removed, Op::Barrier) => &mut self.barriers_removed,
+                (Change::Removed, _) => &mut self.fences_removed,
+                (Change::Deferred { .. }, Op::Store(_)) => &mut self.stores_sunk,
+                (Change::Deferred { .. }, _) => &mut self.atomics_combined,
+                (Change::Resynchronized(before), Op::Fence(now)) if before.scope == now.scope => continue,
+                (Change::Resynchronized(_), _) => &mut self.scopes_narrowed,
+            };
+            *counter += 1;
+        }
     }
 
     /// Whether the result failed the audit, so that the function stays as it came. That is a bug in warpsat.
@@ -117,13 +132,19 @@ impl fmt::Display for Report {
             (self.prepared.inlined_calls, "call", "inlined"),
             (self.prepared.promoted_slots, "stack slot", "kept in registers"),
             (self.guarded_loops, "loop", "guarded"),
+            (self.closed_loops, "loop", "replaced by a formula"),
             (self.stores_sunk, "store", "moved out of a loop"),
             (self.stores_removed, "store", "removed"),
+            (self.atomics_combined, "atomic", "combined over a loop"),
+            (self.barriers_removed, "barrier", "removed"),
+            (self.fences_removed, "fence", "removed"),
+            (self.scopes_narrowed, "scope", "narrowed"),
             (self.tally.loads_hoisted, "load", "hoisted"),
             (self.tally.loads_merged, "load", "merged at a join"),
             (self.tally.loads_reused, "load", "reused"),
             (self.marked_loads, "load", "marked unclobbered"),
             (self.tally.convergent_merged, "cross-lane operation", "merged"),
+            (self.path_facts, "use", "decided by a branch"),
             (self.tally.values_hoisted, "value", "hoisted"),
             (self.tally.values_simplified, "value", "simplified"),
         ];

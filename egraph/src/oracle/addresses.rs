@@ -11,7 +11,7 @@ use std::rc::Rc;
 use warpsat_ir::analysis::Origin;
 use warpsat_ir::effects::{Reach, Spaces};
 use warpsat_ir::evaluate::{mask, sign_extend};
-use warpsat_ir::{Block, Op, Opcode, Type, Value};
+use warpsat_ir::{Block, Op, Opcode, Safeguard, Type, Value};
 
 /// How many nodes of an address are taken apart.
 const MAX_PARTS: u32 = 24;
@@ -50,6 +50,7 @@ struct Tested {
     guard: Id,
     group: u8,
     apart: u64,
+    counted: bool,
 }
 
 impl Oracle<'_> {
@@ -99,21 +100,30 @@ impl Oracle<'_> {
         }
         if let (Some(a), Some(b)) = (a.tested, b.tested)
             && a.guard == b.guard
-            && a.apart >> b.group & 1 == 1
-            && self.is_stable(a.guard, across)
+            && !Safeguard::GuardedPair.stops(a.apart >> b.group & 1 == 0)
+            && !Safeguard::GuardedRun.stops(!self.is_stable(a.guard, across))
             && let Some(guard) = self.graph.data(a.guard).value
         {
             return Ok(Proof::Guarded(guard));
         }
         let (distance, modulus) = self.distance(&a, &b, across).ok_or(obstacle)?;
         let gaps = (distance & mask(modulus), distance.wrapping_neg() & mask(modulus));
-        let fits = |bytes: Option<u64>, gap: u64| gap != 0 && bytes.is_some_and(|bytes| bytes <= gap);
+        let fits = |bytes: Option<u64>, gap: u64| {
+            gap != 0 && !Safeguard::AccessSize.stops(bytes.is_none_or(|bytes| bytes > gap))
+        };
         if fits(p_bytes, gaps.0) && fits(q_bytes, gaps.1) { Ok(Proof::DisjointOffsets) } else { Err(obstacle) }
+    }
+
+    /// Whether the address comes from a guard, just outside the code in question, that has counted its loop.
+    pub(super) fn is_counted_by_guard(self, footprint: Footprint, across: Across) -> bool {
+        let Footprint::At { pointer, .. } = footprint else { return false };
+        self.address(pointer).tested.is_some_and(|tested| tested.counted && self.is_stable(tested.guard, across))
     }
 
     /// `b - a`, and the modulus up to which that is known.
     fn distance(self, a: &Address, b: &Address, across: Across) -> Option<(u64, u32)> {
-        if self.graph.find(a.base) != self.graph.find(b.base) || !self.is_stable(a.base, across) {
+        let cancels = |class| !Safeguard::Iterations.stops(!self.is_stable(class, across));
+        if self.graph.find(a.base) != self.graph.find(b.base) || !cancels(a.base) {
             return None;
         }
         let factor =
@@ -121,7 +131,7 @@ impl Oracle<'_> {
         let mut modulus = a.modulus.min(b.modulus);
         for &(term, own) in a.terms.iter().chain(&b.terms) {
             // What does not cancel still leaves its low zero bits alone.
-            let left = if self.is_stable(term, across) { factor(b, term).wrapping_sub(factor(a, term)) } else { own };
+            let left = if cancels(term) { factor(b, term).wrapping_sub(factor(a, term)) } else { own };
             if left != 0 {
                 modulus = modulus.min(left.trailing_zeros() + self.graph.data(term).bits.trailing_zeros());
             }
@@ -164,8 +174,13 @@ impl Oracle<'_> {
                     node.args[0]
                 }
                 Kind::Pure(Op::Math(Opcode::SpaceCast), _) => node.args[0],
-                Kind::Pure(Op::Given { group, apart }, _) => {
-                    address.tested.get_or_insert(Tested { guard: self.graph.find(node.args[0]), group, apart });
+                Kind::Pure(Op::Given { group, apart, counted }, _) => {
+                    address.tested.get_or_insert(Tested {
+                        guard: self.graph.find(node.args[0]),
+                        group,
+                        apart,
+                        counted,
+                    });
                     node.args[1]
                 }
                 _ => break,
@@ -200,7 +215,9 @@ impl Oracle<'_> {
         // The parts add up to the whole only in the low bits that both have.
         for &(part, part_factor) in &parts {
             let width = data.bits.width.min(self.graph.data(part).bits.width);
-            address.modulus = address.modulus.min(width + factor.trailing_zeros());
+            if Safeguard::Wraparound.stops(true) {
+                address.modulus = address.modulus.min(width + factor.trailing_zeros());
+            }
             *budget = budget.saturating_sub(1);
             self.add_term(address, part, part_factor, budget);
         }

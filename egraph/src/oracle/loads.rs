@@ -1,13 +1,11 @@
 //! Whether memory keeps its value across an effect, a join or a loop.
 
-use super::{Across, Answer, Footprint, Obstacle, Oracle, Proof};
+use super::{Across, Answer, Footprint, MAX_ACCESSES, Obstacle, Oracle, Proof};
 use egg::Id;
 use warpsat_ir::{Block, Value};
 
 /// Load-PRE is not tried at a join with more edges.
 const MAX_EDGES: usize = 8;
-/// How many of an address's accesses are looked at to see whether load-PRE can gain.
-const MAX_ACCESSES: usize = 32;
 
 impl Oracle<'_> {
     /// Whether an instruction's own writes miss the footprint.
@@ -17,7 +15,7 @@ impl Oracle<'_> {
 
     /// Whether an instruction makes no other thread's write to the footprint visible.
     pub fn imports_nothing(self, effect: Value, footprint: Footprint) -> Answer {
-        if !self.effects(effect).sync.ordering.acquires() {
+        if !self.effects(effect).sync.ordering.acquires() || self.facts.removed.contains(&effect) {
             return Ok(Proof::NoAcquire);
         }
         let facts = self.facts;
@@ -40,13 +38,10 @@ impl Oracle<'_> {
     pub fn paths_keep(self, join: Block, footprint: Footprint) -> Answer {
         self.never_written(footprint).or_else(|_| {
             let region = self.region(join)?;
-            let mut proof = Proof::Undisturbed;
-            for &effect in &region.clobbers {
-                if let guarded @ Proof::Guarded(_) = self.keeps(effect, footprint, Across::CodeBelow(region.top))? {
-                    proof = guarded;
-                }
-            }
-            Ok(proof)
+            let across = Across::CodeBelow(region.top);
+            region.clobbers.iter().try_fold(Proof::Undisturbed, |proof, &effect| {
+                Ok(proof.or_guard(self.keeps(effect, footprint, across)?))
+            })
         })
     }
 

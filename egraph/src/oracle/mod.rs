@@ -3,19 +3,25 @@
 //! It assumes only that the input has no data race on plain memory and no other undefined behaviour.
 
 mod addresses;
+mod answers;
+mod atomics;
+mod barriers;
+mod fences;
 mod lanes;
 mod loads;
 mod progress;
 mod stores;
 
 pub use addresses::{Across, Footprint};
+use answers::forbid;
+pub use answers::{Answer, Certificate, Change, Deferred, Obstacle, Proof};
 
 use crate::Graph;
 use addresses::Address;
 use egg::Id;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
-use warpsat_ir::analysis::{Clobber, Context, Flow, LoopId, LoopView, Origins, Places, Uniformity, Visibility};
+use warpsat_ir::analysis::{Context, Flow, LoopId, LoopView, Origin, Origins, Places, Uniformity, Visibility};
 use warpsat_ir::effects::Effects;
 use warpsat_ir::{Block, Body, Map, Set, Value};
 
@@ -23,66 +29,8 @@ use warpsat_ir::{Block, Body, Map, Set, Value};
 const MAX_BLOCKS: usize = 256;
 /// How many effects one question may look at.
 const MAX_EFFECTS: usize = 1024;
-
-pub type Answer = Result<Proof, Obstacle>;
-
-/// Why something is legal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Proof {
-    /// It follows from types and constants alone.
-    Evident,
-    /// The operation does not access memory in that way.
-    NoAccess,
-    DistinctObjects,
-    DisjointOffsets,
-    /// This guard has tested it at run time.
-    Guarded(Value),
-    /// Nothing writes the memory while the kernel runs.
-    NeverWritten,
-    /// Nothing on the way acquires.
-    NoAcquire,
-    /// No write of another thread can become visible.
-    NothingImported,
-    /// No instruction on the way interferes.
-    Undisturbed,
-    /// The branches on the way are uniform.
-    SameLanes,
-    RunsAnyway,
-    CannotFault,
-    /// This later store overwrites it before anyone can look.
-    Overwritten(Value),
-}
-
-/// Why it is not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Obstacle {
-    /// This instruction may access the same bytes.
-    Overlap(Value),
-    /// This acquire may make a write visible.
-    Import(Value, Clobber),
-    Written(Clobber),
-    /// This instruction may let another thread look, or may end the thread.
-    Observer(Value),
-    /// This branch may split the lanes, or this operation regroup them.
-    Divergence(Value),
-    /// A thread may leave at this instruction, or never get past it.
-    MayNotRun(Value),
-    /// The address changes from one iteration to the next.
-    AddressVaries,
-    /// There is nothing of the kind that the question is about.
-    Absent,
-    /// The answer would take more than the oracle's budget.
-    TooFar,
-}
-
-/// A change to which effects run, as the audit gets it.
-#[derive(Clone, Debug)]
-pub struct Certificate {
-    /// The effect that no longer runs.
-    pub removed: Value,
-    /// The effects that run in its place.
-    pub added: Vec<Value>,
-}
+/// How many of an address's accesses one question may look at.
+const MAX_ACCESSES: usize = 32;
 
 /// The blocks between a join and its immediate dominator. For a loop's header, that is the loop.
 struct Region {
@@ -109,6 +57,10 @@ pub struct Facts<'m> {
     addresses: RefCell<Map<Id, Rc<Address>>>,
     arrivals: RefCell<Map<(Block, Block), Answer>>,
     finite_loops: RefCell<Map<LoopId, bool>>,
+    /// Each object that is read, with a reader, and the atomics whose results are used. Only chain rules ask, so
+    /// these leave out what extraction has removed.
+    readers: OnceCell<Vec<(Origin, Value)>>,
+    used_atomics: OnceCell<Set<Value>>,
 }
 
 impl<'m> Facts<'m> {
@@ -137,6 +89,8 @@ impl<'m> Facts<'m> {
             addresses: RefCell::default(),
             arrivals: RefCell::default(),
             finite_loops: RefCell::default(),
+            readers: OnceCell::new(),
+            used_atomics: OnceCell::new(),
         }
     }
 

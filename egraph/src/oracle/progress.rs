@@ -1,10 +1,10 @@
 //! Whether an operation that can fail may run earlier than the input runs it.
 
-use super::{Answer, MAX_BLOCKS, Obstacle, Oracle, Proof};
+use super::{Answer, MAX_ACCESSES, MAX_BLOCKS, Obstacle, Oracle, Proof, forbid};
 use crate::Kind;
 use egg::Id;
 use warpsat_ir::analysis::{LoopId, Place};
-use warpsat_ir::{Align, Block, Flags, Op, Opcode, Set, Type, Value};
+use warpsat_ir::{Align, Block, Flags, Op, Opcode, Safeguard, Set, Type, Value};
 
 /// How deep operands are followed to show that a value is not poison.
 const MAX_DEPTH: u32 = 4;
@@ -12,7 +12,7 @@ const MAX_DEPTH: u32 = 4;
 impl Oracle<'_> {
     /// Whether a thread at the top of `from` is sure to reach `to`, without coming back to `from` first.
     pub fn runs_anyway(self, from: Block, to: Place) -> Answer {
-        let dead_end = self.facts.dead_ends.get(&to.block);
+        let dead_end = Safeguard::DeadEnd.finds(self.facts.dead_ends.get(&to.block));
         if let Some(&end) = dead_end.filter(|&&end| self.facts.places.get(end).is_some_and(|end| end.index < to.index))
         {
             return Err(Obstacle::MayNotRun(end));
@@ -31,16 +31,16 @@ impl Oracle<'_> {
             if seen.len() > MAX_BLOCKS {
                 return Err(Obstacle::TooFar);
             }
-            let leaves = |&next: &Block| {
-                let goes_back = dominators.rank(next) <= dominators.rank(block);
-                let is_finite = || !loops.irreducible && loops.headed_by(next).is_some_and(|id| self.is_finite(id));
-                !dominators.strictly_dominates(from, next) || goes_back && !is_finite()
-            };
-            let succs = &self.body[block].succs;
-            let exit = (succs.is_empty() || succs.iter().any(leaves)).then(|| self.body.terminator(block));
-            if let Some(end) = self.facts.dead_ends.get(&block).copied().or(exit) {
+            let (succs, branch) = (&self.body[block].succs, self.body.terminator(block));
+            if let Some(&end) = Safeguard::DeadEnd.finds(self.facts.dead_ends.get(&block)) {
                 return Err(Obstacle::MayNotRun(end));
             }
+            let leaves = succs.is_empty() || succs.iter().any(|&next| !dominators.strictly_dominates(from, next));
+            forbid(Safeguard::OtherPath, leaves, Obstacle::MayNotRun(branch))?;
+            let is_finite = |header| !loops.irreducible && loops.headed_by(header).is_some_and(|id| self.is_finite(id));
+            let may_spin =
+                |&next: &Block| next != from && dominators.rank(next) <= dominators.rank(block) && !is_finite(next);
+            forbid(Safeguard::EndlessLoop, succs.iter().any(may_spin), Obstacle::MayNotEnd(branch))?;
             work.extend(succs);
         }
         Ok(Proof::RunsAnyway)
@@ -64,8 +64,10 @@ impl Oracle<'_> {
     pub fn is_safe_divisor(self, opcode: Opcode, divisor: Value) -> Answer {
         let bits = self.graph.data(self.graph.class(divisor)).bits;
         let may_overflow = matches!(opcode, Opcode::SDiv | Opcode::SRem) && bits.zeros == 0;
-        let is_safe = bits.ones != 0 && !may_overflow && self.is_never_poison(divisor, 0);
-        if is_safe { Ok(Proof::CannotFault) } else { Err(Obstacle::Absent) }
+        forbid(Safeguard::ZeroDivisor, bits.ones == 0, Obstacle::Absent)?;
+        forbid(Safeguard::DivisionOverflow, may_overflow, Obstacle::Absent)?;
+        forbid(Safeguard::PoisonDivisor, !self.is_never_poison(divisor, 0), Obstacle::Absent)
+            .map(|_| Proof::CannotFault)
     }
 
     fn is_never_poison(self, value: Value, depth: u32) -> bool {
@@ -82,8 +84,19 @@ impl Oracle<'_> {
         }
     }
 
-    /// Whether a load is defined anywhere in the function.
-    pub fn is_safe_to_load(self, pointer: Id, ty: Type, align: Align) -> Answer {
+    /// Whether a load is defined at the end of a block.
+    pub fn is_safe_to_load(self, pointer: Id, ty: Type, align: Align, at: Block) -> Answer {
+        // An earlier access has shown it, if nothing in the function can free memory.
+        let has_shown = |&access: &Value| {
+            self.facts.places.block(access).is_some_and(|block| self.facts.flow.dominators.dominates(block, at))
+                && self.accessed_type(access) == ty
+                && self.body[access].op.access().is_some_and(|access| access.align >= align)
+        };
+        if self.facts.visibility.unknown_operation().is_none()
+            && self.graph.data(pointer).accesses.iter().take(MAX_ACCESSES).any(has_shown)
+        {
+            return Ok(Proof::CannotFault);
+        }
         let (function, module) = (self.facts.context.function, self.facts.context.effects.module);
         let (base, offset) = self.constant_offset(pointer).ok_or(Obstacle::Absent)?;
         let object = match self.graph.definition(base).kind {
@@ -99,9 +112,10 @@ impl Oracle<'_> {
             }
             _ => None,
         };
-        let is_safe = object.zip(u64::try_from(offset).ok()).is_some_and(|((size, base_align), offset)| {
-            offset.saturating_add(module.store_size(ty)) <= size && base_align.at_offset(offset) >= align
-        });
-        if is_safe { Ok(Proof::CannotFault) } else { Err(Obstacle::Absent) }
+        let (size, base_align) = object.ok_or(Obstacle::Absent)?;
+        let is_inside = u64::try_from(offset).is_ok_and(|offset| offset.saturating_add(module.store_size(ty)) <= size);
+        forbid(Safeguard::LoadBounds, !is_inside, Obstacle::Absent)?;
+        forbid(Safeguard::LoadAlignment, base_align.at_offset(offset as u64) < align, Obstacle::Absent)
+            .map(|_| Proof::CannotFault)
     }
 }

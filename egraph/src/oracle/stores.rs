@@ -1,82 +1,151 @@
 //! Whether a store may be left out, or done later.
 
-use super::{Across, Answer, Footprint, MAX_EFFECTS, Obstacle, Oracle, Proof};
-use warpsat_ir::Value;
-use warpsat_ir::analysis::Place;
+use super::{Across, Answer, Footprint, MAX_EFFECTS, Obstacle, Oracle, Proof, forbid};
+use crate::{Kind, Node};
+use egg::Id;
+use warpsat_ir::analysis::{LoopId, Object, Origin, Place};
+use warpsat_ir::effects::Spaces;
+use warpsat_ir::{Op, Safeguard, Set, Type, Value};
 
 impl Oracle<'_> {
-    /// Whether an instruction neither reads the footprint nor lets anyone else see it.
-    pub fn overlooks(self, value: Value, footprint: Footprint, across: Across) -> Answer {
+    pub fn place(self, value: Value) -> Result<Place, Obstacle> {
+        self.facts.places.get(value).ok_or(Obstacle::Absent)
+    }
+
+    /// The type that a load, store or atomic moves.
+    pub fn accessed_type(self, access: Value) -> Type {
+        let inst = &self.body[access];
+        inst.args.get(1).map_or(inst.ty, |&value| self.body[value].ty)
+    }
+
+    pub fn accessed(self, access: Value) -> Footprint {
+        self.footprint_of(self.graph.class(self.body[access].args[0]), self.accessed_type(access))
+    }
+
+    /// Whether two accesses move the same type at the same address.
+    pub fn are_twins(self, a: Value, b: Value) -> bool {
+        let both_access = self.body[a].op.access().is_some() && self.body[b].op.access().is_some();
+        both_access && self.accessed_type(a) == self.accessed_type(b) && self.accessed(a) == self.accessed(b)
+    }
+
+    /// Whether an instruction does not let anyone see this thread's earlier writes.
+    pub(super) fn publishes_nothing(self, value: Value) -> Answer {
         let effects = self.effects(value);
         // A volatile flag with no fence publishes nothing by the rules, but real code relies on it.
-        if effects.synchronizes() || effects.may_not_return || effects.sequenced && effects.touches_memory() {
-            return Err(Obstacle::Observer(value));
-        }
-        self.misses(value, effects.reads, footprint, across)
+        let publishes =
+            effects.synchronizes() || effects.may_not_return || effects.sequenced && effects.touches_memory();
+        forbid(Safeguard::Observer, publishes, Obstacle::Observer(value))
     }
 
-    fn written_by(self, store: Value) -> Result<Footprint, Obstacle> {
-        self.footprint(store, self.effects(store).writes).ok_or(Obstacle::Absent)
+    /// Whether an instruction neither reads the footprint nor lets anyone else see it.
+    pub(super) fn overlooks(self, value: Value, footprint: Footprint, across: Across) -> Answer {
+        self.publishes_nothing(value)?;
+        self.misses(value, self.effects(value).reads, footprint, across)
+            .or_else(|obstacle| forbid(Safeguard::Reader, true, obstacle))
     }
 
-    /// Whether a later store of the same block overwrites the store at `place` unseen.
-    pub fn is_overwritten(self, place: Place) -> Answer {
-        let insts = &self.body[place.block].insts[place.index as usize..];
-        let footprint @ Footprint::At { pointer, bytes } = self.written_by(insts[0])? else {
-            return Err(Obstacle::Absent);
-        };
-        if self.graph.data(pointer).accesses.len() < 2 {
+    /// Whether every path from a store overwrites it, or ends the life of its memory, before anyone can look.
+    pub fn is_overwritten(self, store: Value) -> Answer {
+        let (place, footprint) = (self.place(store)?, self.accessed(store));
+        let pointer = self.graph.class(self.body[store].args[0]);
+        let is_on_stack = matches!(self.origin(footprint).object, Some(Object::Alloca(_)));
+        if self.graph.data(pointer).accesses.len() < 2 && !is_on_stack {
             return Err(Obstacle::Absent);
         }
-        for &later in insts[1..].iter().take(MAX_EFFECTS).filter(|later| !self.facts.removed.contains(*later)) {
-            self.overlooks(later, footprint, Across::Nothing)?;
-            if self.body[later].op.is_plain_store()
-                && matches!(self.written_by(later)?, Footprint::At { pointer: p, bytes: b } if p == pointer && b >= bytes)
-            {
-                return Ok(Proof::Overwritten(later));
+        let size = |store| self.facts.context.effects.module.store_size(self.accessed_type(store));
+        let rank = |block| self.facts.flow.dominators.rank(block);
+        let (mut proof, mut budget, mut seen) = (Proof::NeverRead, MAX_EFFECTS, Set::default());
+        let mut work = vec![(place.block, place.index as usize + 1)];
+        'paths: while let Some((block, start)) = work.pop() {
+            for &later in self.body[block].insts[start..].iter().filter(|later| !self.facts.removed.contains(*later)) {
+                budget = budget.checked_sub(1).ok_or(Obstacle::TooFar)?;
+                self.overlooks(later, footprint, Across::Nothing)?;
+                if self.body[later].op.is_plain_store()
+                    && self.graph.class(self.body[later].args[0]) == pointer
+                    && !Safeguard::PartialOverwrite.stops(size(later) < size(store))
+                {
+                    proof = Proof::Overwritten(later);
+                    continue 'paths;
+                }
             }
-        }
-        Err(Obstacle::Absent)
-    }
-
-    /// Whether the store at `place` has one address throughout its loop, and runs before every exit.
-    pub fn runs_before_every_exit(self, place: Place) -> Answer {
-        let (dominators, loops) = (&self.facts.flow.dominators, &self.facts.flow.loops);
-        let id = loops.innermost(place.block).filter(|_| !loops.irreducible).ok_or(Obstacle::Absent)?;
-        let top = loops.preheader(self.body, id).ok_or(Obstacle::Absent)?;
-        let store = self.body[place.block].insts[place.index as usize];
-        if !self.is_stable(self.graph.class(self.body[store].args[0]), Across::CodeBelow(top)) {
-            return Err(Obstacle::AddressVaries);
-        }
-        self.region(loops[id].header)?;
-        let exits = loops.exits(self.body, id);
-        match exits
-            .iter()
-            .find(|&&(from, to)| !dominators.dominates(place.block, from) || self.body[to].preds.len() > 1)
-        {
-            Some(&(from, _)) => Err(Obstacle::MayNotRun(self.body.terminator(from))),
-            None if exits.is_empty() => Err(Obstacle::Absent),
-            None => Ok(Proof::RunsAnyway),
-        }
-    }
-
-    /// Whether nothing else in its loop reads, writes or publishes what the store at `place` writes.
-    pub fn is_alone_in_loop(self, place: Place) -> Answer {
-        let loops = &self.facts.flow.loops;
-        let id = loops.innermost(place.block).ok_or(Obstacle::Absent)?;
-        let across = Across::CodeBelow(self.region(loops[id].header)?.top);
-        let store = self.body[place.block].insts[place.index as usize];
-        let footprint = self.written_by(store)?;
-        let mut proof = Proof::Undisturbed;
-        for other in self
-            .facts
-            .view(self.body, id)
-            .insts()
-            .filter(|other| *other != store && !self.facts.removed.contains(other))
-        {
-            let answers = [self.overlooks(other, footprint, across)?, self.writes_miss(other, footprint, across)?];
-            proof = answers.into_iter().find(|proof| matches!(proof, Proof::Guarded(_))).unwrap_or(proof);
+            let succs = &self.body[block].succs;
+            forbid(Safeguard::FinalValue, succs.is_empty() && !is_on_stack, Obstacle::Absent)?;
+            if succs.iter().any(|&next| rank(next) <= rank(block)) {
+                return Err(Obstacle::Absent);
+            }
+            work.extend(succs.iter().filter(|&&next| seen.insert(next)).map(|&next| (next, 0)));
         }
         Ok(proof)
+    }
+
+    /// Whether a store goes to shared memory that no instruction of the kernel reads.
+    pub fn is_never_read(self, store: Value) -> Answer {
+        let origin = self.origin(self.accessed(store));
+        if origin.spaces != Spaces::SHARED || !self.facts.context.function.kernel {
+            return Err(Obstacle::Absent);
+        }
+        let readers = self.facts.readers.get_or_init(|| {
+            let mut seen = Set::<Origin>::default();
+            let read = |(_, value)| Some((self.origin(self.footprint(value, self.effects(value).reads)?), value));
+            self.body.insts().filter_map(read).filter(|entry| seen.insert(entry.0)).collect()
+        });
+        let reader = readers.iter().find(|entry| self.facts.origins.may_alias(entry.0, origin));
+        Safeguard::Reader.finds(reader).map_or(Ok(Proof::NeverRead), |entry| Err(Obstacle::Overlap(entry.1)))
+    }
+
+    /// Whether a load of `pointer` in `state` is known to give `value`.
+    pub fn already_holds(self, state: Id, pointer: Id, value: Id) -> Answer {
+        let load = Node::new(Kind::Load, self.graph.data(value).ty, &[state, pointer]);
+        self.graph.lookup(load).filter(|&class| class == self.graph.find(value)).ok_or(Obstacle::Absent)?;
+        let relies_on_removed =
+            self.graph.data(pointer).accesses.iter().any(|access| self.facts.removed.contains(access));
+        forbid(Safeguard::RemovedTwin, relies_on_removed, Obstacle::Absent).map(|_| Proof::AlreadyHeld)
+    }
+
+    /// The innermost loop of an access, if the access has one address in all of it and the loop has exits of its own.
+    pub fn steady_loop(self, access: Value) -> Result<(LoopId, Across), Obstacle> {
+        let loops = &self.facts.flow.loops;
+        let id = loops.innermost(self.place(access)?.block).filter(|_| !loops.irreducible).ok_or(Obstacle::Absent)?;
+        let across = Across::CodeBelow(loops.preheader(self.body, id).ok_or(Obstacle::Absent)?);
+        let varies = !self.is_stable(self.graph.class(self.body[access].args[0]), across);
+        forbid(Safeguard::VaryingAddress, varies, Obstacle::AddressVaries)?;
+        self.region(loops[id].header)?;
+        let exits = loops.exits(self.body, id);
+        if exits.is_empty() || exits.iter().any(|exit| self.body[exit.1].preds.len() > 1) {
+            return Err(Obstacle::Absent);
+        }
+        Ok((id, across))
+    }
+
+    /// The instructions of a loop that still run.
+    pub fn loop_insts(self, id: LoopId) -> impl Iterator<Item = Value> {
+        self.facts.view(self.body, id).insts().filter(move |value| !self.facts.removed.contains(value))
+    }
+
+    /// The stores or atomics of a loop that do to one address what `effect` does, with it, in order.
+    /// What a chain rule has added is not among them, since it may still be waiting for its condition.
+    pub fn twins_in_loop(self, id: LoopId, effect: Value) -> Vec<Value> {
+        let does_alike = |other: Value| match self.body[effect].op {
+            Op::Store(_) => self.body[other].op.is_plain_store(),
+            op => self.body[other].op == op && self.commute(effect, other),
+        };
+        let effects =
+            self.facts.flow.loops[id].blocks.iter().flat_map(|&block| self.graph.effects(block)).map(|entry| entry.0);
+        effects
+            .filter(|&other| !self.facts.removed.contains(&other) && self.are_twins(effect, other) && does_alike(other))
+            .collect()
+    }
+
+    /// Whether nothing in its loop but a store and its twins reads, writes or publishes what it writes.
+    pub fn is_alone_in_loop(self, store: Value) -> Answer {
+        let ((id, across), footprint) = (self.steady_loop(store)?, self.accessed(store));
+        let twins: Set<Value> = self.twins_in_loop(id, store).into_iter().collect();
+        self.loop_insts(id).filter(|other| !twins.contains(other)).try_fold(Proof::Undisturbed, |proof, other| {
+            let reads = self.overlooks(other, footprint, across)?;
+            let writes = self
+                .writes_miss(other, footprint, across)
+                .or_else(|obstacle| forbid(Safeguard::OtherWriter, true, obstacle))?;
+            Ok(proof.or_guard(reads).or_guard(writes))
+        })
     }
 }

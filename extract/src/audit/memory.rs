@@ -1,6 +1,6 @@
-//! Walks along the CFG that show what memory holds, and that nobody looks at it.
+//! Walks along the CFG that show what memory holds.
 
-use warpsat_egraph::{Across, Footprint, Id, Node, Oracle};
+use warpsat_egraph::{Across, Id, Node, Oracle};
 use warpsat_ir::analysis::Place;
 use warpsat_ir::{Block, Op, Opcode, Set, Type, Value};
 
@@ -35,10 +35,14 @@ impl<'a> Walker<'a> {
             || oracle.facts.places.get(load).is_some_and(|before| self.holds(Claim { before, pointer, value }, true))
     }
 
-    /// Whether a store writes what this thread has already stored there, on every path.
-    pub fn repeats(&mut self, store: Value) -> bool {
+    /// Whether a store writes what this thread has already stored there, or with `or_loaded` loaded, on every path.
+    pub fn repeats(&mut self, store: Value, or_loaded: bool) -> bool {
         let (pointer, value) = (self.pointer(store), self.oracle.body[store].args[1]);
-        self.oracle.facts.places.get(store).is_some_and(|before| self.holds(Claim { before, pointer, value }, false))
+        self.oracle
+            .facts
+            .places
+            .get(store)
+            .is_some_and(|before| self.holds(Claim { before, pointer, value }, or_loaded))
     }
 
     /// Walks back along every path, until a store of the value, or with `or_loaded` the load that gave it.
@@ -77,10 +81,11 @@ impl<'a> Walker<'a> {
 
     fn stores(&self, effect: Value, pointer: Id, value: Value) -> bool {
         let Oracle { body, graph, .. } = self.oracle;
-        body[effect].op.is_plain_store() && self.pointer(effect) == pointer && {
+        let is_present = body[effect].op.is_plain_store() && !self.oracle.facts.removed.contains(&effect);
+        is_present && self.pointer(effect) == pointer && {
             let stored = graph.class(body[effect].args[1]);
             let cast = || graph.lookup(Node::pure(Opcode::Bitcast, body[value].ty, &[stored]));
-            stored == graph.class(value) || cast() == Some(graph.class(value))
+            graph.try_class(value).is_some_and(|class| stored == class || cast() == Some(class))
         }
     }
 
@@ -108,40 +113,9 @@ impl<'a> Walker<'a> {
         if is_phi {
             return per_edge().or_else(skipping);
         }
-        skipping().or_else(|| per_edge().filter(|_| oracle.is_stable(graph.class(value), Across::CodeBelow(top))))
-    }
-
-    /// Whether every path from a store overwrites it before anyone can look. With `in_loop`, paths may go around its loop.
-    pub fn is_unseen(&self, store: Value, in_loop: bool) -> bool {
-        let oracle @ Oracle { body, facts, .. } = self.oracle;
-        let written = |store| oracle.footprint(store, oracle.effects(store).writes);
-        let (Some(place), Some(footprint @ Footprint::At { pointer, bytes })) =
-            (facts.places.get(store), written(store))
-        else {
-            return false;
-        };
-        let id = facts.flow.loops.innermost(place.block).filter(|_| in_loop);
-        let across = id.and_then(|id| facts.flow.loops.preheader(body, id)).map_or(Across::Nothing, Across::CodeBelow);
-        let covers = |other: Value| {
-            body[other].op.is_plain_store()
-                && matches!(written(other), Some(Footprint::At { pointer: p, bytes: b }) if p == pointer && b >= bytes)
-        };
-        let mut seen = Set::default();
-        let mut work = vec![(place.block, place.index as usize + 1)];
-        'paths: while let Some((block, start)) = work.pop() {
-            for &value in &body[block].insts[start..] {
-                if covers(value) {
-                    continue 'paths;
-                }
-                if oracle.overlooks(value, footprint, across).is_err() {
-                    return false;
-                }
-            }
-            if !id.is_some_and(|id| facts.flow.loops.contains(id, block)) {
-                return false;
-            }
-            work.extend(body[block].succs.iter().filter(|&&next| seen.insert(next)).map(|&next| (next, 0)));
-        }
-        body[store].op.is_plain_store() && oracle.is_stable(pointer, across)
+        skipping().or_else(|| {
+            per_edge()
+                .filter(|_| graph.try_class(value).is_some_and(|class| oracle.is_stable(class, Across::CodeBelow(top))))
+        })
     }
 }

@@ -9,10 +9,10 @@ mod memory;
 use crate::Extraction;
 use memory::Walker;
 use std::fmt;
-use warpsat_egraph::{Certificate, Oracle, Role};
-use warpsat_ir::analysis::{Context, Place};
+use warpsat_egraph::{Certificate, Change, Oracle, Role};
+use warpsat_ir::analysis::{Context, Flow, Place};
 use warpsat_ir::effects::Effects;
-use warpsat_ir::{Block, Body, Map, Op, Set, Span, Value};
+use warpsat_ir::{Block, Body, Map, Op, Scope, Set, Span, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
@@ -52,8 +52,16 @@ impl Skeleton {
         extraction: &Extraction,
         certificates: &[Certificate],
     ) -> Result<(), Finding> {
-        let removed: Set<Value> = certificates.iter().map(|certificate| certificate.removed).collect();
-        let added: Set<Value> = certificates.iter().flat_map(|certificate| &certificate.added).copied().collect();
+        let is_rewritten = |certificate: &&Certificate| matches!(certificate.change, Change::Resynchronized(_));
+        let rewritten: Set<Value> =
+            certificates.iter().filter(is_rewritten).map(|certificate| certificate.effect).collect();
+        let removed: Set<Value> = certificates.iter().flat_map(Certificate::removed).collect();
+        let added: Set<Value> = certificates.iter().flat_map(Certificate::copies).map(|copy| copy.effect).collect();
+        self.0
+            .iter_mut()
+            .flat_map(|entry| &mut entry.1)
+            .filter(|bone| rewritten.contains(&bone.0))
+            .for_each(|bone| bone.1 = body[bone.0].op);
         let mut after = Self::of(context, body);
         self.0.iter_mut().for_each(|(_, bones)| {
             bones.retain(|bone| !removed.contains(&bone.0) && !extraction.replacements.contains(bone.0))
@@ -102,6 +110,15 @@ pub fn check_values(oracle: Oracle, extraction: &Extraction) -> Result<(), Findi
             Role::Load => {
                 require(walker.reads(old, new), body, old, "a load was replaced by a value that memory may not hold")
             }
+            Role::Convergent if body[new].op.is_constant() => {
+                let selects = |node| oracle.selects_among(node, graph.class(new));
+                require(
+                    graph.nodes(graph.class(old)).iter().any(selects),
+                    body,
+                    old,
+                    "a cross-lane operation became a constant",
+                )
+            }
             Role::Convergent => require(
                 has_same_lanes(oracle, new, old),
                 body,
@@ -124,19 +141,52 @@ pub fn check_values(oracle: Oracle, extraction: &Extraction) -> Result<(), Findi
     Ok(())
 }
 
-/// Checks the chain rules' changes, while the removed effects are still in their places.
-pub fn check_chain(oracle: Oracle, certificates: &[Certificate]) -> Result<(), Finding> {
-    let mut walker = Walker::new(oracle);
-    for &Certificate { removed, ref added } in certificates {
-        require(
-            walker.is_unseen(removed, !added.is_empty()),
-            oracle.body,
-            removed,
-            "a store was removed that may be seen",
-        )?;
-        require(added.iter().all(|&store| walker.repeats(store)), oracle.body, removed, "a path gained a store")?;
-    }
-    Ok(())
+/// Checks one change of a chain rule, while what it removes is still in its place.
+pub fn check_chain(oracle: Oracle, certificate: &Certificate) -> Result<(), Finding> {
+    let (body, effect) = (oracle.body, certificate.effect);
+    let is_store = body[effect].op.is_plain_store();
+    let (holds, message) = match &certificate.change {
+        Change::Removed if is_store => {
+            let is_unseen = oracle.is_overwritten(effect).or_else(|_| oracle.is_never_read(effect)).is_ok();
+            (is_unseen || Walker::new(oracle).repeats(effect, true), "a store was removed that may be seen")
+        }
+        Change::Removed => (
+            oracle.is_covered(effect).or_else(|_| oracle.orders_nothing(effect)).is_ok(),
+            "a needed effect was removed",
+        ),
+        Change::Resynchronized(before) => {
+            let now = oracle.effects(effect).sync;
+            let is_wide_enough =
+                now.scope >= before.scope || now.scope == Scope::Block && oracle.has_no_wider_observer(effect).is_ok();
+            (
+                is_wide_enough && now.ordering.with(before.ordering) == now.ordering,
+                "an operation orders less than it did",
+            )
+        }
+        Change::Deferred { twins, copies } => {
+            let may_wait = if is_store {
+                oracle.is_alone_in_loop(effect)
+            } else {
+                oracle.accumulates(effect).and_then(|_| oracle.is_unwatched_in_loop(effect))
+            };
+            let Flow { dominators, loops } = &oracle.facts.flow;
+            let exits = oracle.steady_loop(effect).map(|(id, _)| loops.exits(body, id)).unwrap_or_default();
+            let block = |value| oracle.facts.places.block(value);
+            let is_made_up = exits.len() == copies.len()
+                && exits.iter().zip(copies).all(|(&(from, exit), copy)| {
+                    let has_run =
+                        twins.iter().filter_map(|&twin| block(twin)).any(|block| dominators.dominates(block, from));
+                    let is_due = copy.only_if.is_some()
+                        || has_run && (!is_store || Walker::new(oracle).repeats(copy.effect, false));
+                    block(copy.effect) == Some(exit) && oracle.are_twins(effect, copy.effect) && is_due
+                });
+            (
+                may_wait.is_ok() && is_made_up && twins.iter().all(|&twin| oracle.are_twins(effect, twin)),
+                "an effect left its loop wrongly",
+            )
+        }
+    };
+    require(holds, body, effect, message)
 }
 
 /// Whether `new`, which was made for `old`, fails only where `old` would.
@@ -144,7 +194,9 @@ fn is_safe(oracle: Oracle, new: Value, old: Value) -> bool {
     let (inst, places) = (&oracle.body[new], &oracle.facts.places);
     let (Some(from), Some(to)) = (places.block(new), places.get(old)) else { return false };
     let cannot_fault = match inst.op {
-        Op::Load(access) => oracle.is_safe_to_load(oracle.graph.class(inst.args[0]), inst.ty, access.align).is_ok(),
+        Op::Load(access) => {
+            oracle.is_safe_to_load(oracle.graph.class(inst.args[0]), inst.ty, access.align, from).is_ok()
+        }
         Op::Math(opcode) => oracle.is_safe_divisor(opcode, inst.args[1]).is_ok(),
         _ => false,
     };

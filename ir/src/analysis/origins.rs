@@ -2,7 +2,7 @@
 
 use super::{Context, Dominators};
 use crate::effects::{Reach, Spaces};
-use crate::{Body, Op, Opcode, Set, Space, Value, VariableId};
+use crate::{Body, Op, Opcode, Safeguard, Set, Space, Value, VariableId};
 use cranelift_entity::SecondaryMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -180,10 +180,15 @@ impl Origins {
         }
         a.spaces.intersects(b.spaces)
             && match (a.object, b.object) {
-                (Some(a), Some(b)) if a == b => true,
+                (Some(a), Some(b)) if a == b => Safeguard::SameObject.stops(true),
                 (Some(a), Some(b)) if a.is_exclusive() || b.is_exclusive() => false,
-                (Some(a), Some(b)) => matches!(a, Object::Param(_)) || matches!(b, Object::Param(_)),
-                (Some(object), None) | (None, Some(object)) => !object.is_exclusive() || self.escaped.contains(&object),
+                (Some(a), Some(b)) => {
+                    Safeguard::PlainParameter.stops(matches!(a, Object::Param(_)) || matches!(b, Object::Param(_)))
+                }
+                (Some(object), None) | (None, Some(object)) => {
+                    Safeguard::UnknownPointer.stops(!object.is_exclusive())
+                        || Safeguard::Escape.stops(self.escaped.contains(&object))
+                }
                 (None, None) => true,
             }
     }

@@ -2,7 +2,7 @@
 
 use super::{Context, Dominators, Flow, Origins, Places};
 use crate::effects::Spaces;
-use crate::{Block, Body, Op, Value};
+use crate::{Block, Body, Op, Safeguard, Value};
 use cranelift_entity::SecondaryMap;
 
 pub struct Uniformity {
@@ -23,7 +23,7 @@ impl Uniformity {
             inst.args.iter().for_each(|&arg| users[arg].push(value));
             let may_be_private = |pointer| origins.of(pointer).spaces.intersects(Spaces::LOCAL | Spaces::PARAM);
             if context.effects.of(body, value).per_thread
-                || matches!(inst.op, Op::Load(_)) && may_be_private(inst.args[0])
+                || matches!(inst.op, Op::Load(_)) && Safeguard::PrivateLoad.stops(may_be_private(inst.args[0]))
             {
                 work.push(value);
             }
@@ -50,7 +50,9 @@ impl Uniformity {
             };
             // The meeting point is the extra root of the post-dominator tree if the arms only end.
             for &block in arms.iter().chain(meeting.iter().filter(|&&block| body.blocks.is_valid(block))) {
-                if body[block].preds.iter().filter(entered).count() > 1 && !in_one_arm(block) {
+                if body[block].preds.iter().filter(entered).count() > 1
+                    && Safeguard::DivergentJoin.stops(!in_one_arm(block))
+                {
                     work.extend(body.phis(block));
                 }
             }
@@ -61,7 +63,11 @@ impl Uniformity {
             {
                 let outside = |user: &&Value| places.block(**user).is_some_and(|block| !flow.loops.contains(id, block));
                 let values = flow.loops[id].blocks.iter().flat_map(|&block| &body[block].insts);
-                work.extend(values.flat_map(|&value| &users[value]).filter(outside));
+                work.extend(
+                    values
+                        .flat_map(|&value| &users[value])
+                        .filter(|user| Safeguard::DivergentExit.stops(outside(user))),
+                );
             }
         }
         if flow.loops.irreducible {
@@ -72,11 +78,11 @@ impl Uniformity {
 
     /// Whether the lanes that run the block's terminator together all go the same way.
     pub fn branches_alike(&self, block: Block) -> bool {
-        !self.divergent_branch[block]
+        !Safeguard::DivergentBranch.stops(self.divergent_branch[block])
     }
 
     /// Whether every lane of a warp runs the block whenever one does.
     pub fn runs_whole_warps(&self, block: Block) -> bool {
-        self.kernel && !self.divided[block]
+        !Safeguard::MaskedPairs.stops(!self.kernel || self.divided[block])
     }
 }

@@ -5,8 +5,8 @@
 //! see. Every answer is by object alone, since two threads give the same name different values.
 
 use super::{Context, Flow, Object, Origin, Origins, Place, Places};
-use crate::effects::{Lanes, Reach, Spaces};
-use crate::{Body, Map, Scope, Set, Value};
+use crate::effects::{Effects, Lanes, Reach, Spaces};
+use crate::{Body, Map, Safeguard, Scope, Set, Value};
 use std::collections::BTreeMap;
 
 /// Why memory may change.
@@ -57,6 +57,8 @@ pub struct Visibility {
     kernel: bool,
     writes: Vec<Writes>,
     acquires: BTreeMap<Value, Event>,
+    /// The acquires and the releases.
+    synchronizing: Map<Value, Event>,
     /// Acquires that can observe other kernels or the host.
     wide_acquires: Set<Value>,
     /// One of those whose thread may pass on what it saw.
@@ -64,6 +66,11 @@ pub struct Visibility {
     /// Any acquire or release that involves other kernels or the host.
     wide_sync: Option<Value>,
     only_aligned_barriers: bool,
+    unknown_operation: Option<Value>,
+    /// An atomic or volatile access that may be to global memory.
+    global_signal: Option<Value>,
+    /// The first and the last write that may be to global memory.
+    global_writes: Option<(Event, Event)>,
     /// `noalias readonly` parameters, which no code writes while the function runs.
     frozen: Set<Object>,
 }
@@ -81,7 +88,10 @@ impl Visibility {
         // A thread that writes and exits counts as arrived at the barriers that it missed, and real code relies on it.
         let after_releases = last_release.map(|release| body.reachable(&[release.place.block], None));
         let published = |event: &Event| {
-            released(event) || after_releases.as_ref().is_some_and(|blocks| !blocks.contains(&event.place.block))
+            released(event)
+                || after_releases
+                    .as_ref()
+                    .is_some_and(|blocks| Safeguard::ExitedWriter.stops(!blocks.contains(&event.place.block)))
         };
         let is_global = |event: &Event, reach| {
             origins.reached(body, event.value, reach).is_some_and(|origin| origin.spaces.contains(Spaces::GLOBAL))
@@ -89,16 +99,27 @@ impl Visibility {
         let polls = || events.iter().filter(|(event, effects)| effects.polls() && is_global(event, effects.reads));
         let first_poll = polls().map(|entry| entry.0).min_by_key(|poll| poll.earliest);
 
+        let signals = |(event, effects): &&(Event, Effects)| {
+            (effects.sync.is_atomic() || effects.sequenced)
+                && (is_global(event, effects.reads) || is_global(event, effects.writes))
+        };
+        let global_writes =
+            || events.iter().filter(|(event, effects)| is_global(event, effects.writes)).map(|entry| entry.0);
+
         let params = (0..).zip(&context.function.params);
         let frozen = params.filter(|(_, param)| param.attributes.has("noalias") && param.attributes.has("readonly"));
         let mut all = Self {
             kernel: context.function.kernel,
             writes: Vec::new(),
             acquires: BTreeMap::new(),
+            synchronizing: Map::default(),
             wide_acquires: Set::default(),
             relayed_acquire: None,
             wide_sync: None,
             only_aligned_barriers: true,
+            unknown_operation: events.iter().find(|entry| entry.1 == Effects::UNKNOWN).map(|entry| entry.0.value),
+            global_signal: events.iter().find(signals).map(|entry| entry.0.value),
+            global_writes: global_writes().min_by_key(|write| write.earliest).zip(global_writes().next_back()),
             frozen: frozen.map(|(index, _)| Object::OwnParam(index)).collect(),
         };
         let mut by_origin = Map::<Origin, usize>::default();
@@ -117,6 +138,7 @@ impl Visibility {
             if !effects.synchronizes() {
                 continue;
             }
+            all.synchronizing.insert(event.value, event);
             all.only_aligned_barriers &= effects.lanes == Lanes::Barrier { aligned: true };
             let is_fence = effects.reads == Reach::Nothing && effects.writes == Reach::Nothing;
             let wide = effects.sync.scope > Scope::Block
@@ -135,6 +157,18 @@ impl Visibility {
         all
     }
 
+    pub fn unknown_operation(&self) -> Option<Value> {
+        self.unknown_operation
+    }
+
+    /// An access through which a fence may reach threads of other blocks.
+    pub fn global_signal(&self, fence: Value) -> Option<Value> {
+        let at = self.synchronizing.get(&fence)?;
+        // Old code publishes with a fence and a plain flag. That is a race, but it works, and is left working.
+        let flag = self.global_writes.filter(|(first, last)| first.may_reach(at) && at.may_reach(last));
+        self.global_signal.or(flag.map(|(_, last)| last.value))
+    }
+
     /// Whether it is constant by declaration.
     fn is_frozen(&self, origin: Origin) -> bool {
         origin.spaces == Spaces::CONSTANT || self.kernel && origin.object.is_some_and(|o| self.frozen.contains(&o))
@@ -148,7 +182,8 @@ impl Visibility {
     /// writes through it: such code shares the parameter among its threads, and may with others.
     fn is_exposed(&self, origins: &Origins, origin: Origin) -> bool {
         let is_own = matches!(origin.object, Some(Object::OwnParam(_)));
-        origin.spaces.contains(Spaces::GLOBAL) && (!is_own || self.writes_to(origins, origin).next().is_some())
+        origin.spaces.contains(Spaces::GLOBAL)
+            && (!is_own || Safeguard::SharedNoalias.stops(self.writes_to(origins, origin).next().is_some()))
     }
 
     /// Another thread's write to `origin` that may become visible at an acquire.
@@ -156,7 +191,7 @@ impl Visibility {
         if origin.is_private() || self.is_frozen(origin) {
             return None;
         }
-        if !self.kernel {
+        if Safeguard::UnknownPeers.stops(!self.kernel) {
             return Some(Clobber::UnknownPeers);
         }
         let at = self.acquires.get(&acquire)?;
@@ -165,8 +200,14 @@ impl Visibility {
             self.only_aligned_barriers && !write.may_reach(at) && flow.dominators.precedes(at.place, write.place)
         };
         let own = self.writes_to(origins, origin).flat_map(|writes| &writes.published).find(|write| !is_later(write));
-        let foreign = if self.wide_acquires.contains(&acquire) { Some(acquire) } else { self.relayed_acquire };
-        own.map(|write| Clobber::Write(write.value))
+        let foreign = if self.wide_acquires.contains(&acquire) {
+            Safeguard::ForeignAcquire.finds(Some(acquire))
+        } else {
+            Safeguard::RelayedAcquire.finds(self.relayed_acquire)
+        };
+        Safeguard::PublishedWrite
+            .finds(own)
+            .map(|write| Clobber::Write(write.value))
             .or(foreign.filter(|_| self.is_exposed(origins, origin)).map(Clobber::Foreign))
     }
 
@@ -175,11 +216,14 @@ impl Visibility {
         if self.is_frozen(origin) {
             return None;
         }
-        if !self.kernel {
+        if Safeguard::UnknownPeers.stops(!self.kernel) {
             return Some(Clobber::UnknownPeers);
         }
         let own = self.writes_to(origins, origin).next().map(|writes| Clobber::Write(writes.first.value));
-        own.or(self.wide_sync.filter(|_| self.is_exposed(origins, origin)).map(Clobber::Foreign))
+        Safeguard::WrittenEver.finds(own).or(Safeguard::WideSynchronization
+            .finds(self.wide_sync)
+            .filter(|_| self.is_exposed(origins, origin))
+            .map(Clobber::Foreign))
     }
 
     /// A write to `origin` that may happen between the kernel's start and a load.
@@ -197,7 +241,7 @@ impl Visibility {
         }
         let at = Event::new(flow, load, place);
         let own = self.writes_to(origins, origin).find(|writes| writes.first.may_reach(&at));
-        own.map(|writes| Clobber::Write(writes.first.value)).or_else(|| {
+        Safeguard::WrittenBefore.finds(own).map(|writes| Clobber::Write(writes.first.value)).or_else(|| {
             let mut earlier = self.acquires.values().filter(|acquire| acquire.may_reach(&at));
             earlier.find_map(|acquire| self.imported_at(flow, origins, acquire.value, origin))
         })

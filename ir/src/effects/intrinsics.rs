@@ -125,3 +125,15 @@ pub(super) fn at_call(mut effects: Effects, callee: &Function, body: &Body, call
     }
     effects
 }
+
+/// For a cross-lane operation that gives the value of one operand whenever all lanes agree on it: that operand.
+pub fn selected_operand(callee: &Function) -> Option<usize> {
+    let name = callee.symbol.name.strip_prefix("llvm.")?;
+    let is = |families| in_family(name, families);
+    let is_idempotent = || name.split('.').any(|part| "min max umin umax and or".split(' ').any(|word| word == part));
+    if is("amdgcn.readlane amdgcn.readfirstlane") || is("amdgcn.wave.reduce nvvm.redux.sync") && is_idempotent() {
+        Some(0)
+    } else {
+        is("nvvm.shfl.sync nvvm.vote.all.sync nvvm.vote.any.sync").then_some(1)
+    }
+}

@@ -7,7 +7,9 @@ mod asm;
 mod intrinsics;
 mod summaries;
 
-use crate::{AsmId, Body, FunctionId, Module, Op, Ordering, Scope, Space, Synchronization, Template, Value};
+pub use intrinsics::selected_operand;
+
+use crate::{AsmId, Body, FunctionId, Module, Op, Ordering, Safeguard, Scope, Space, Synchronization, Template, Value};
 use cranelift_entity::SecondaryMap;
 
 bitflags::bitflags! {
@@ -144,7 +146,8 @@ impl Effects {
 
     /// Whether other lanes may run together after it than before it, when it stays in its place.
     pub fn may_regroup_lanes(&self) -> bool {
-        self.is_convergent() || self.unique || self.polls() || self.sequenced && self.touches_memory()
+        Safeguard::Regrouping
+            .stops(self.is_convergent() || self.unique || self.polls() || self.sequenced && self.touches_memory())
     }
 
     /// Whether it orders this thread's other accesses with those of other threads.

@@ -97,7 +97,9 @@ impl<'a> Parser<'a> {
                     continue;
                 }
                 _ => {
-                    return Err(self.expected(node, "a form such as `(kernel ...)`, `(function ...)` or `(shared ...)`"));
+                    return Err(
+                        self.expected(node, "a form such as `(kernel ...)`, `(function ...)` or `(shared ...)`")
+                    );
                 }
             }
             self.finish(&list)?;

@@ -21,6 +21,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("aggregates", include_str!("../../rules/aggregates.rules")),
     ("memory", include_str!("../../rules/memory.rules")),
     ("lanes", include_str!("../../rules/lanes.rules")),
+    ("synchronization", include_str!("../../rules/synchronization.rules")),
 ];
 
 const MAX_VARIABLES: usize = 8;
@@ -66,9 +67,21 @@ pub(crate) enum Action {
     Equal(Term),
     /// Like `Equal`, but the result is matched again before it is added, and is left out if it steps further.
     Step(Term),
+    Chain(Edit),
+}
+
+/// What a chain rule does to the effect that it matches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Edit {
     Remove,
-    /// Moves a store from its loop to the loop's exits.
+    /// A loop's stores to one address become one at each exit.
     Sink,
+    /// Likewise for its atomics.
+    Combine,
+    /// The scope becomes the block.
+    Narrow,
+    /// A fence takes on the ordering of the next.
+    Strengthen,
 }
 
 #[derive(Clone, Debug)]

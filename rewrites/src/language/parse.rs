@@ -1,11 +1,11 @@
 //! From the text of a rule file to rules.
 
 use super::questions::Question;
-use super::{Action, Condition, MAX_VARIABLES, Rule, Term, Variable};
+use super::{Action, Condition, Edit, MAX_VARIABLES, Rule, Term, Variable};
 use std::fmt;
 use symbolic_expressions::{Sexp, parser::parse_str};
 use warpsat_egraph::{Head, Kind};
-use warpsat_ir::{Flags, Ordering};
+use warpsat_ir::{Flags, Named, Ordering, Scope};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct RuleError {
@@ -86,9 +86,14 @@ impl Parser {
             }
             (Some("rule"), _) => Action::Equal(self.term(result, Side::Result)?),
             (Some("step"), _) => Action::Step(self.term(result, Side::Result)?),
-            (Some("chain"), Some("remove")) => Action::Remove,
-            (Some("chain"), Some("sink")) => Action::Sink,
-            (Some("chain"), _) => return Err("a chain rule ends in `remove` or `sink`".into()),
+            (Some("chain"), Some(edit)) => Action::Chain(match edit {
+                "remove" => Edit::Remove,
+                "sink" => Edit::Sink,
+                "combine" => Edit::Combine,
+                "narrow" => Edit::Narrow,
+                "strengthen" => Edit::Strengthen,
+                _ => return Err("a chain rule ends in `remove`, `sink`, `combine`, `narrow` or `strengthen`".into()),
+            }),
             _ => return Err(FORM.into()),
         };
         let conditions = conditions.iter().map(|condition| self.condition(condition)).collect::<Result<_, _>>()?;
@@ -125,11 +130,15 @@ impl Parser {
     fn term(&mut self, sexp: &Sexp, side: Side) -> Result<Term, String> {
         let Some(atom) = word(sexp) else { return self.list(sexp.list().map_or(&[], Vec::as_slice), side) };
         let number = || atom.parse().map(Term::Int).ok().or_else(|| atom.parse().map(Term::Float).ok());
+        let leaf = Ordering::from_word(atom)
+            .map(Kind::Ordering)
+            .or(Scope::from_word(atom).map(Kind::Scope))
+            .filter(|_| side == Side::Pattern);
         match atom {
             "_" if side == Side::Pattern => Ok(Term::Any),
-            "release" if side == Side::Pattern => Ok(Term::Leaf(Kind::Ordering(Ordering::Release))),
+
             _ if atom.starts_with('?') => Ok(Term::Variable(self.variable(sexp, side)?)),
-            _ => number().ok_or_else(|| format!("`{atom}` is not a variable or a number")),
+            _ => number().or(leaf.map(Term::Leaf)).ok_or_else(|| format!("`{atom}` is not a variable or a number")),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Condition, Match, Rule, Variable};
 use warpsat_egraph::{Across, Answer, Kind, Obstacle, Oracle, Proof};
-use warpsat_ir::{Op, Scalar, Type};
+use warpsat_ir::{Op, Scalar, Scope, Type};
 
 macro_rules! questions {
     ($($variant:ident $name:literal $arity:literal,)*) => {
@@ -32,15 +32,24 @@ questions! {
     PartlyKnown "partly-known" 2,
     SameLanes "same-lanes" 1,
     Overwritten "overwritten" 1,
-    RunsBeforeEveryExit "runs-before-every-exit" 1,
+    NeverRead "never-read" 1,
+    AlreadyHolds "already-holds" 3,
     AloneInLoop "alone-in-loop" 1,
+    SelectsAmong "selects-among" 1,
+    OrdersNothing "orders-nothing" 1,
+    Covered "covered" 1,
+    ComplementsNext "complements-next" 1,
+    WiderThanBlock "wider-than-block" 1,
+    NoWiderObserver "no-wider-observer" 1,
+    Accumulates "accumulates" 1,
+    UnwatchedInLoop "unwatched-in-loop" 1,
 }
 
 impl Rule {
-    /// The last condition's proof, or the first obstacle.
+    /// The most telling proof, or the first obstacle.
     pub(crate) fn permits(&self, oracle: Oracle, matched: &Match) -> Answer {
-        self.conditions.iter().try_fold(Proof::Evident, |_, condition| match condition {
-            Condition::Question(question, args) => matched.ask(oracle, *question, args),
+        self.conditions.iter().try_fold(Proof::Evident, |proof, condition| match condition {
+            Condition::Question(question, args) => Ok(proof.or(matched.ask(oracle, *question, args)?)),
             Condition::Holds(term) => {
                 evident(matched.known_bits(oracle.graph, term, Type::BOOL).and_then(|bits| bits.constant()) == Some(1))
             }
@@ -60,7 +69,7 @@ impl Match<'_> {
         let kind = || self.kind(graph, args[0]);
         let site = || kind().site().ok_or(Obstacle::Absent);
         let block = || kind().block().ok_or(Obstacle::Absent);
-        let place = || oracle.facts.places.get(site()?).ok_or(Obstacle::Absent);
+
         // What the matched load reads at the last variable.
         let read = || oracle.footprint_of(class(args.len() - 1), self.root.ty);
         let fields = || match (self.root.kind, kind()) {
@@ -89,9 +98,18 @@ impl Match<'_> {
             Question::PathsKeep => oracle.paths_keep(block()?, read()),
             Question::PartlyKnown => evident(oracle.is_partly_known(block()?, class(1), read())),
             Question::SameLanes => oracle.same_lanes(block()?),
-            Question::Overwritten => oracle.is_overwritten(place()?),
-            Question::RunsBeforeEveryExit => oracle.runs_before_every_exit(place()?),
-            Question::AloneInLoop => oracle.is_alone_in_loop(place()?),
+            Question::SelectsAmong => evident(oracle.selects_among(self.root, class(0))),
+            Question::Overwritten => oracle.is_overwritten(site()?),
+            Question::NeverRead => oracle.is_never_read(site()?),
+            Question::AlreadyHolds => oracle.already_holds(class(0), class(1), class(2)),
+            Question::AloneInLoop => oracle.is_alone_in_loop(site()?),
+            Question::OrdersNothing => oracle.orders_nothing(site()?),
+            Question::Covered => oracle.is_covered(site()?),
+            Question::ComplementsNext => oracle.ordering_with_next(site()?).map(|_| Proof::Stronger),
+            Question::WiderThanBlock => evident(matches!(kind(), Kind::Scope(scope) if scope > Scope::Block)),
+            Question::NoWiderObserver => oracle.has_no_wider_observer(site()?),
+            Question::Accumulates => oracle.accumulates(site()?),
+            Question::UnwatchedInLoop => oracle.is_unwatched_in_loop(site()?),
         }
     }
 }

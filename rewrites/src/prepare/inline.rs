@@ -90,10 +90,7 @@ fn inlined_size(context: Context, callee: &Function) -> Option<usize> {
 
 /// Puts a copy of `callee` in the place of the call at `index`, and gives the copied blocks.
 fn splice(body: &mut Body, block: Block, index: usize, callee: &Body, replacements: &mut Replacements) -> Vec<Block> {
-    let rest = body.add_block(None);
-    body[rest].insts = body[block].insts.split_off(index + 1);
-    body[rest].succs = std::mem::take(&mut body[block].succs);
-    body.rename_pred(block, rest);
+    let rest = body.split_block(block, index + 1);
     let call = body[block].insts.pop().expect("the call is there");
     let site = body[call].clone();
 

@@ -3,12 +3,14 @@
 mod forms;
 mod inline;
 mod offsets;
+mod paths;
 mod rotate;
 mod spaces;
 mod stack;
 mod tidy;
 
 pub use forms::{lay_out, open_edges};
+pub use paths::use_path_facts;
 pub use tidy::tidy;
 
 use warpsat_ir::analysis::{Context, Dominators, known_bits};

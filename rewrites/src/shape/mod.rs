@@ -7,12 +7,15 @@
 //! The test covers one thread's own accesses. That is enough, since a copied loop holds no synchronization: another
 //! thread's conflicting access during it would be a data race.
 
+mod closed;
+mod count;
 mod plan;
 mod streams;
 mod terms;
 mod test;
 
 use crate::ssa::{Twins, join_twins};
+pub use closed::close_loops;
 pub use plan::{Plan, plan_guards};
 use terms::Emitter;
 use warpsat_ir::analysis::Context;
@@ -53,7 +56,7 @@ fn add_guard(body: &mut Body, plan: &Plan) -> Twins {
     body[plan.preheader].succs = [fast, slow][..].into();
 
     // The test has shown that each group's address advances evenly, so one pointer can walk it.
-    for (number, group) in (0..=u8::MAX).zip(&plan.groups).filter(|(_, group)| group.apart != 0) {
+    for (number, group) in (0..=u8::MAX).zip(&plan.groups).filter(|(_, group)| group.is_tested) {
         let (ty, start) = (body[group.base].ty, emitter.value(body, group.start));
         let mut pointer = body.insert_before_terminator(fast, new(Op::PtrAdd { scale: 1 }, ty, &[group.base, start]));
         if plan.terms.constant(group.step) != Some(0) {
@@ -65,7 +68,11 @@ fn add_guard(body: &mut Body, plan: &Plan) -> Twins {
             body[pointer].args[1 - entry_edge] =
                 body.insert_before_terminator(at, new(Op::PtrAdd { scale: 1 }, ty, &[pointer, step]));
         }
-        let given = body.values.push(new(Op::Given { group: number, apart: group.apart }, ty, &[guard, pointer]));
+        let given = body.values.push(new(
+            Op::Given { group: number, apart: group.apart, counted: plan.counted },
+            ty,
+            &[guard, pointer],
+        ));
         let mut added = vec![given];
         for &(access, offset) in &group.members {
             let offset = body.int(Type::I64, offset);

@@ -5,7 +5,7 @@ use super::streams::{Follower, Stream};
 use super::terms::{Term, Terms};
 use super::test::Test;
 use std::collections::BTreeSet;
-use warpsat_egraph::{Across, Oracle};
+use warpsat_egraph::Oracle;
 use warpsat_ir::analysis::{LoopId, LoopView};
 use warpsat_ir::effects::Reach;
 use warpsat_ir::{Block, Op, Set, Type, Value};
@@ -27,6 +27,8 @@ pub(super) struct Group {
     pub members: Vec<(Value, i64)>,
     /// The groups that it is tested against.
     pub apart: u64,
+    /// Whether the guard says anything about it.
+    pub is_tested: bool,
 }
 
 pub struct Plan {
@@ -35,6 +37,8 @@ pub struct Plan {
     pub(super) blocks: Vec<Block>,
     pub(super) terms: Terms,
     pub(super) test: Term,
+    /// Whether the test shows that the loop ends.
+    pub(super) counted: bool,
     pub(super) groups: Vec<Group>,
 }
 
@@ -85,7 +89,7 @@ impl<'a> Planner<'a> {
         let (base, start, step) = (stream.base, stream.bytes.start, stream.bytes.step);
         let index = self.groups.iter().position(|group| (group.base, group.start, group.step) == (base, start, step));
         let index = index.unwrap_or_else(|| {
-            self.groups.push(Group { base, start, step, members: Vec::new(), apart: 0 });
+            self.groups.push(Group { base, start, step, members: Vec::new(), apart: 0, is_tested: false });
             self.groups.len() - 1
         });
         self.groups[index].members.push((access, stream.bytes.offset));
@@ -100,48 +104,51 @@ impl<'a> Planner<'a> {
         (widths == (64, 64) || a == b && widths.0 <= 64).then_some((widths.0, a != b))
     }
 
+    /// Whether a load that the loop may skip can be made before the loop.
+    fn can_hoist(&self, load: Value) -> bool {
+        let (oracle, inst) = (self.oracle, &self.oracle.body[load]);
+        let (header, align) = (self.view.flow.loops[self.view.id].header, inst.op.access().unwrap_or_default().align);
+        oracle.place(load).and_then(|place| oracle.runs_anyway(header, place)).is_ok()
+            || oracle.is_safe_to_load(oracle.graph.class(inst.args[0]), inst.ty, align, self.preheader).is_ok()
+    }
+
     /// The groups that have to be apart from an access's own for it to leave the loop, if that is all it takes.
     fn obstacles(&self, value: Value, own: usize) -> Option<BTreeSet<usize>> {
         let (oracle, body) = (self.oracle, self.oracle.body);
-        let (place, pointer) = (self.view.places.get(value)?, oracle.graph.class(body[value].args[0]));
-        let (effects, across) = (oracle.effects(value), Across::CodeBelow(self.preheader));
-        let is_store = body[value].op.is_plain_store();
-        self.terms.constant(self.groups[own].step).filter(|&step| step == 0)?;
-        if is_store {
-            oracle.runs_before_every_exit(place).ok()?;
-        } else if body[value].op.is_plain_load() {
-            oracle.runs_anyway(self.view.flow.loops[self.view.id].header, place).ok()?;
+        let (op, (_, across), footprint) = (body[value].op, oracle.steady_loop(value).ok()?, oracle.accessed(value));
+        let is_plain = |value: Value| body[value].op.access().is_some_and(|access| access.is_plain());
+        let mut twin_loads = self
+            .accesses
+            .iter()
+            .map(|entry| entry.0)
+            .filter(|&other| body[other].op.is_plain_load() && oracle.are_twins(value, other));
+        let can_leave = if is_plain(value) {
+            twin_loads.clone().next().is_none() || twin_loads.any(|load| self.can_hoist(load))
         } else {
-            return None;
-        }
-        let footprint = oracle.footprint(value, if is_store { effects.writes } else { effects.reads })?;
+            oracle.accumulates(value).and_then(|_| oracle.is_silent(self.view.id)).is_ok()
+        };
+        self.terms.constant(self.groups[own].step).filter(|&step| step == 0 && can_leave && own < MAX_GROUPS)?;
         let mut obstacles = BTreeSet::new();
-        for (other, stream) in self.accesses.iter().filter(|entry| entry.0 != value) {
-            let theirs = oracle.effects(*other);
-            let reads_miss = !is_store || oracle.misses(*other, theirs.reads, footprint, across).is_ok();
+        for &(other, ref stream) in self.accesses.iter().filter(|entry| entry.0 != value) {
+            let reads_miss =
+                op.is_plain_load() || oracle.misses(other, oracle.effects(other).reads, footprint, across).is_ok();
             // Plain accesses of the very same bytes are forwarded and merged.
-            let is_twin = (body[*other].op.is_plain_load() || body[*other].op.is_plain_store())
-                && oracle.graph.class(body[*other].args[0]) == pointer
-                && self.size(*other) == self.size(value)
-                && (!is_store
-                    || self.view.places.block(*other) == Some(place.block)
-                    || body[*other].op.is_plain_load());
-            if !is_twin && !(reads_miss && oracle.writes_miss(*other, footprint, across).is_ok()) {
+            let is_harmless = if is_plain(value) {
+                is_plain(other) && oracle.are_twins(value, other)
+            } else {
+                oracle.commute(value, other)
+            };
+            if !is_harmless && !(reads_miss && oracle.writes_miss(other, footprint, across).is_ok()) {
                 let group = stream.as_ref()?.1;
-                self.common_space(own, group).filter(|_| group != own && group.max(own) < MAX_GROUPS)?;
+                self.common_space(own, group).filter(|_| group != own && group < MAX_GROUPS)?;
                 obstacles.insert(group);
             }
         }
         Some(obstacles)
     }
 
-    fn accessed_type(&self, access: Value) -> Type {
-        let inst = &self.oracle.body[access];
-        inst.args.get(1).map_or(inst.ty, |&value| self.oracle.body[value].ty)
-    }
-
     fn size(&self, access: Value) -> u64 {
-        self.oracle.facts.context.effects.module.store_size(self.accessed_type(access))
+        self.oracle.facts.context.effects.module.store_size(self.oracle.accessed_type(access))
     }
 
     /// How many iterations to expect: few for the remainder of an unrolled loop, whose bound has few bits.
@@ -160,18 +167,26 @@ impl<'a> Planner<'a> {
 
     fn plan(mut self, cost: &dyn Fn(Op, Type) -> f64) -> Option<Plan> {
         let body = self.oracle.body;
-        let (mut pairs, mut saving) = (BTreeSet::new(), 0.0);
+        let (mut pairs, mut saving, mut counted) = (BTreeSet::new(), 0.0, false);
         for (value, stream) in &self.accesses {
             let Some((own, obstacles)) =
                 stream.as_ref().and_then(|entry| Some((entry.1, self.obstacles(*value, entry.1)?)))
             else {
                 continue;
             };
-            saving += if obstacles.is_empty() { 0.0 } else { cost(body[*value].op, self.accessed_type(*value)) };
+            // Atomics also need to know that the loop ends.
+            let needs_end = matches!(body[*value].op, Op::Atomic(..)) && !self.oracle.is_finite(self.view.id);
+            if needs_end || !obstacles.is_empty() {
+                saving += cost(body[*value].op, self.oracle.accessed_type(*value));
+                (counted, self.groups[own].is_tested) = (counted || needs_end, true);
+            }
             pairs.extend(obstacles.into_iter().map(|other| (own.min(other), own.max(other))));
         }
         let mut terms = std::mem::take(&mut self.terms);
         let mut test = Test::new(&mut terms, self.view);
+        if counted {
+            test.require_end()?;
+        }
         for &(a, b) in &pairs {
             let (bits, as_generic) = self.common_space(a, b)?;
             let [first, second] = [a, b].map(|index| {
@@ -182,20 +197,22 @@ impl<'a> Planner<'a> {
                 test.range(address, group.step, group.members.iter().map(|member| member.1).min()?..end)
             });
             test.require_apart(first?, second?, bits);
-            self.groups[a].apart |= 1 << b;
-            self.groups[b].apart |= 1 << a;
+            for (one, other) in [(a, b), (b, a)] {
+                self.groups[one].apart |= 1 << other;
+                self.groups[one].is_tested = true;
+            }
         }
         for (stream, group) in self.accesses.iter().filter_map(|entry| entry.1.as_ref()) {
-            if self.groups[*group].apart != 0 {
+            if self.groups[*group].is_tested {
                 test.require_fits(&stream.fits);
             }
         }
-        let test = test.finish().filter(|_| !pairs.is_empty())?;
+        let test = test.finish()?;
         let price: f64 = terms.operations(test).into_iter().map(|(opcode, ty)| cost(opcode.into(), ty)).sum();
         if saving * (self.expected_iterations() as f64 - 1.0) <= price || terms.constant(test) == Some(0) {
             return None;
         }
         let blocks = self.view.flow.loops[self.view.id].blocks.clone();
-        Some(Plan { preheader: self.preheader, blocks, terms, test, groups: self.groups })
+        Some(Plan { preheader: self.preheader, blocks, terms, test, counted, groups: self.groups })
     }
 }

@@ -1,8 +1,9 @@
 //! The run-time test of a guard. It cannot trap, and it fails wherever its own arithmetic could wrap.
 
-use super::streams::{Fit, Follower};
+use super::count::Count;
+use super::streams::Fit;
 use super::terms::{Term, Terms};
-use warpsat_ir::analysis::{ExitTest, LoopView};
+use warpsat_ir::analysis::LoopView;
 use warpsat_ir::evaluate::mask;
 use warpsat_ir::{Opcode, Type};
 
@@ -28,44 +29,12 @@ pub(super) struct Test<'a> {
 
 impl<'a> Test<'a> {
     pub fn new(terms: &'a mut Terms, view: LoopView) -> Self {
-        let mut test = Self { terms, last: None, counting: Vec::new(), conditions: Vec::new(), fits: Vec::new() };
-        test.last = view.exit_tests().into_iter().find_map(|exit| test.count(view, exit));
-        test
-    }
-
-    /// Works out where the exit test should fail, and has the guard check that it does fail there. Then the loop
-    /// ends there or sooner, whatever wraps.
-    fn count(&mut self, view: LoopView, exit: ExitTest) -> Option<Term> {
-        use Opcode::*;
-        let mut follower = Follower::new(view, self.terms);
-        let tested = follower.integer(exit.tested)?;
-        let (first, fits) = (follower.whole_start(tested), follower.fits);
-        let terms = &mut *self.terms;
-        let (ty, bound) = (terms.ty(first), terms.input(view.body, exit.bound));
-        let rises = match exit.stays_while {
-            Ult | Ule | Slt | Sle => true,
-            Ne => terms.constant(tested.step).is_none_or(|step| step > 0),
-            Eq => return None,
-            _ => false,
-        };
-        let (from, to, stride) =
-            if rises { (first, bound, tested.step) } else { (bound, first, terms.with(Mul, tested.step, -1)) };
-        let (distance, stride) = (terms.binary(Sub, to, from), terms.with(UMax, stride, 1));
-        let last = if exit.stays_while == Ne {
-            terms.binary(UDiv, distance, stride)
-        } else {
-            let distance = terms.with(Sub, distance, i64::from(matches!(exit.stays_while, Ult | Slt | Ugt | Sgt)));
-            let (rounds, repeats) =
-                (terms.binary(UDiv, distance, stride), terms.binary(exit.stays_while, first, bound));
-            let (rounds, zero) = (terms.with(Add, rounds, 1), terms.int(ty, 0));
-            terms.apply(Select, ty, &[repeats, rounds, zero])
-        };
-        let travel = terms.binary(Mul, last, tested.step);
-        let end = terms.binary(Add, first, travel);
-        let last = terms.cast(ZExt, last, Type::I64);
-        self.counting = vec![terms.binary(exit.stays_while.negated()?, end, bound), terms.with(Ult, last, LIMIT)];
-        self.fits = fits;
-        Some(last)
+        let count = view.exit_tests().into_iter().find_map(|exit| Count::of(terms, view, exit));
+        let last = count.as_ref().map(|count| count.last);
+        let (counting, fits) = count
+            .map(|count| (vec![count.is_right, terms.with(Opcode::Ult, count.last, LIMIT)], count.fits))
+            .unwrap_or_default();
+        Self { terms, last, counting, conditions: Vec::new(), fits }
     }
 
     /// How far a value with this step gets below and above its start.
@@ -105,6 +74,12 @@ impl<'a> Test<'a> {
         let (distance, needed) = (terms.binary(Opcode::Add, distance, tail), terms.binary(Opcode::Add, a.length, tail));
         let distance = terms.with(Opcode::And, distance, mask(pointer_bits) as i64);
         self.conditions.push(terms.binary(Opcode::Uge, distance, needed));
+    }
+
+    /// Has the guard show that the loop ends, if it can.
+    pub fn require_end(&mut self) -> Option<()> {
+        self.conditions.append(&mut self.counting);
+        self.last.map(|_| ())
     }
 
     pub fn require_fits(&mut self, fits: &[Fit]) {

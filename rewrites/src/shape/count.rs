@@ -1,0 +1,51 @@
+//! How many iterations a loop runs.
+
+use super::streams::{Fit, Follower};
+use super::terms::{Term, Terms};
+use warpsat_ir::analysis::{ExitTest, LoopView};
+use warpsat_ir::{Opcode, Type};
+
+pub(super) struct Count {
+    /// The number of the iteration in which the exit test should fail, as an `i64`.
+    pub last: Term,
+    /// The test does fail there. Then the loop ends there or sooner, whatever wraps.
+    pub is_right: Term,
+    /// What `is_right` takes for granted.
+    pub fits: Vec<Fit>,
+    /// Whether the test always fails first at `last`.
+    pub is_exact: bool,
+}
+
+impl Count {
+    pub fn of(terms: &mut Terms, view: LoopView, exit: ExitTest) -> Option<Self> {
+        use Opcode::*;
+        let mut follower = Follower::new(view, terms);
+        let tested = follower.integer(exit.tested)?;
+        let (first, fits) = (follower.whole_start(tested), follower.fits);
+        let (ty, bound) = (terms.ty(first), terms.input(view.body, exit.bound));
+        let rises = match exit.stays_while {
+            Ult | Ule | Slt | Sle => true,
+            Ne => terms.constant(tested.step).is_none_or(|step| step > 0),
+            Eq => return None,
+            _ => false,
+        };
+        let (from, to, stride) =
+            if rises { (first, bound, tested.step) } else { (bound, first, terms.with(Mul, tested.step, -1)) };
+        let is_strict = matches!(exit.stays_while, Ne | Ult | Slt | Ugt | Sgt);
+        let is_exact = is_strict && fits.is_empty() && terms.constant(stride) == Some(1);
+        let (distance, stride) = (terms.binary(Sub, to, from), terms.with(UMax, stride, 1));
+        let last = if exit.stays_while == Ne {
+            terms.binary(UDiv, distance, stride)
+        } else {
+            let distance = terms.with(Sub, distance, i64::from(is_strict));
+            let (rounds, repeats) =
+                (terms.binary(UDiv, distance, stride), terms.binary(exit.stays_while, first, bound));
+            let (rounds, zero) = (terms.with(Add, rounds, 1), terms.int(ty, 0));
+            terms.apply(Select, ty, &[repeats, rounds, zero])
+        };
+        let travel = terms.binary(Mul, last, tested.step);
+        let end = terms.binary(Add, first, travel);
+        let is_right = terms.binary(exit.stays_while.negated()?, end, bound);
+        Some(Self { last: terms.cast(ZExt, last, Type::I64), is_right, fits, is_exact })
+    }
+}
