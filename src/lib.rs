@@ -37,11 +37,13 @@
 //! The library uses no files, processes, threads or clocks, so it also builds for `wasm32-unknown-unknown`. Turn off
 //! the default feature `cli` to leave out the dependencies of the command.
 
+mod explain;
 mod input;
 mod optimize;
 mod output;
 mod render;
 
+pub use explain::{Entry, Explanation, Site, explain};
 pub use input::{decode, read};
 pub use optimize::{Report, optimize};
 pub use output::{Format, emit};

@@ -225,4 +225,6 @@ pub struct Location {
     pub file: Text,
     pub line: u32,
     pub column: u32,
+    /// The call that this place was inlined at.
+    pub inlined_at: Option<MetadataId>,
 }

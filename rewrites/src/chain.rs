@@ -35,7 +35,7 @@ pub fn apply_chain_rules<E>(
                 else {
                     continue;
                 };
-                journal.note(oracle, index, effect, answer);
+                journal.note(index, effect, answer);
                 let Some(change) = answer.ok().and_then(|_| apply(edit, graph, facts, body, effect)) else { continue };
                 let certificate = Certificate { effect, change };
                 audit(Oracle { facts, body, graph }, &certificate)?;

@@ -106,7 +106,7 @@ impl Saturation<'_, '_> {
                 if let Some(subject) =
                     self.graph.data(class).value.filter(|_| !matches!(node.kind, Kind::Pure(..) | Kind::Phi(_)))
                 {
-                    self.journal.tell(oracle, index, subject, answer);
+                    self.journal.tell(index, subject, answer);
                 }
                 if answer.is_err() {
                     continue;

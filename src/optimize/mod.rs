@@ -3,13 +3,12 @@
 mod pipeline;
 mod report;
 
+pub(crate) use pipeline::run as run_pipeline;
 pub use report::Report;
 
-use warpsat_extract::Costs;
 use warpsat_ir::analysis::Context;
 use warpsat_ir::effects::EffectTable;
 use warpsat_ir::{Module, Target};
-use warpsat_rewrites::Rules;
 
 /// Optimizes every function that has a body, and reports on each.
 ///
@@ -18,7 +17,7 @@ pub fn optimize(module: &mut Module, target: &Target) -> Vec<Report> {
     let effects = EffectTable::new(module);
     let results = module.functions.iter().filter_map(|(id, function)| {
         let context = Context { effects: &effects, function };
-        Some((id, pipeline::run(context, function.body.as_ref()?, Rules::built_in(), Costs::of(target.vendor()))))
+        Some((id, pipeline::run(context, function.body.as_ref()?, target, None)))
     });
     let mut reports = Vec::new();
     for (id, (body, report)) in results.collect::<Vec<_>>() {

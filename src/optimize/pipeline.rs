@@ -1,11 +1,12 @@
 //! The way of one function: prepare, rounds of rewriting, guards, more rounds, marks.
 
 use super::report::{Kept, Report};
+use crate::explain::Observer;
 use warpsat_egraph::{Facts, Graph, Oracle};
 use warpsat_extract::audit::{self, Census, Skeleton};
 use warpsat_extract::{Costs, extract};
 use warpsat_ir::analysis::{Context, Places};
-use warpsat_ir::{Body, Op, validate_body};
+use warpsat_ir::{Body, Op, Target, validate_body};
 use warpsat_rewrites::prepare::{lay_out, open_edges, prepare, tidy, use_path_facts};
 use warpsat_rewrites::shape::{Plan, add_guards, close_loops, forget_guards, plan_guards};
 use warpsat_rewrites::{Journal, Rules, apply_chain_rules, branch_around_deferred, mark_loads, saturate};
@@ -13,18 +14,25 @@ use warpsat_rewrites::{Journal, Rules, apply_chain_rules, branch_around_deferred
 /// A round can take a store out of one more loop of a nest. This many rounds may follow each other.
 const MAX_ROUNDS: usize = 5;
 
-struct Pipeline<'a> {
+struct Pipeline<'a, 'o> {
     context: Context<'a>,
     rules: &'a Rules,
     costs: &'a Costs,
     body: Body,
     report: Report,
+    observer: Option<&'a mut Observer<'o>>,
 }
 
 /// The optimized body, unless the input is to stay.
-pub(super) fn run(context: Context, input: &Body, rules: &Rules, costs: &Costs) -> (Option<Body>, Report) {
+pub(crate) fn run(
+    context: Context,
+    input: &Body,
+    target: &Target,
+    observer: Option<&mut Observer>,
+) -> (Option<Body>, Report) {
+    let (rules, costs) = (Rules::built_in(), Costs::of(target.vendor()));
     let report = || Report::new(context.function, input, rules);
-    let mut pipeline = Pipeline { context, rules, costs, body: input.clone(), report: report() };
+    let mut pipeline = Pipeline { context, rules, costs, body: input.clone(), report: report(), observer };
     match pipeline.run() {
         Ok(()) => {
             pipeline.report.finish(&pipeline.body);
@@ -34,7 +42,7 @@ pub(super) fn run(context: Context, input: &Body, rules: &Rules, costs: &Costs) 
     }
 }
 
-impl Pipeline<'_> {
+impl Pipeline<'_, '_> {
     fn run(&mut self) -> Result<(), Kept> {
         let context = self.context;
         let asms = Census::of(context, &self.body, |op, effects| matches!(op, Op::Asm(_)) && effects.unique);
@@ -53,6 +61,7 @@ impl Pipeline<'_> {
         self.body.remove_dead(context.effects);
         lay_out(&mut self.body);
         self.report.marked_loads = mark_loads(context, &mut self.body);
+        self.observer.iter_mut().for_each(|observer| observer.marked(context, &self.body));
         asms.check(context, &self.body)?;
         validate_body(context.effects.module, context.function, &self.body).map_err(Kept::from)
     }
@@ -73,7 +82,12 @@ impl Pipeline<'_> {
             let mut graph = Graph::encode(&facts, &self.body);
             if !self.round(&mut facts, &mut graph)? {
                 let oracle = Oracle { facts: &facts, body: &self.body, graph: &graph };
-                return Ok(if plan { plan_guards(oracle, &|op, ty| self.costs.operation(op, ty)) } else { Vec::new() });
+                let mut plans = Vec::new();
+                if plan {
+                    plans = plan_guards(oracle, &|op, ty| self.costs.operation(op, ty));
+                    self.observer.iter_mut().for_each(|observer| observer.settled(oracle, &plans));
+                }
+                return Ok(plans);
             }
         }
         Ok(Vec::new())
@@ -81,9 +95,10 @@ impl Pipeline<'_> {
 
     /// Saturates, extracts, applies the chain rules and audits. Tells whether another round may find more.
     fn round(&mut self, facts: &mut Facts, graph: &mut Graph) -> Result<bool, Kept> {
-        let Self { context, rules, costs, body, report } = self;
+        let Self { context, rules, costs, body, report, observer } = self;
+        observer.iter_mut().for_each(|observer| observer.begin_round(facts, body));
         let skeleton = Skeleton::of(*context, body);
-        saturate(graph, facts, body, rules, &mut Journal { firings: &mut report.firings, listener: None });
+        with_journal(report, observer, |journal| saturate(graph, facts, body, rules, journal));
         report.note_round(graph);
         if graph.is_contradictory() {
             return Err(Kept::Contradiction);
@@ -93,11 +108,14 @@ impl Pipeline<'_> {
         let moved_before = moved(report);
         let extraction = extract(graph, facts, body, costs, &mut report.tally);
         audit::check_values(Oracle { facts, body, graph }, &extraction)?;
+        observer.iter_mut().for_each(|observer| observer.extracted(Oracle { facts, body, graph }, &extraction));
         body.retain(|value| !extraction.replacements.contains(value));
         body.remove_dead(context.effects);
 
-        let mut journal = Journal { firings: &mut report.firings, listener: None };
-        let certificates = apply_chain_rules(graph, facts, body, rules, &mut journal, audit::check_chain)?;
+        let certificates = with_journal(report, observer, |journal| {
+            apply_chain_rules(graph, facts, body, rules, journal, audit::check_chain)
+        })?;
+        observer.iter_mut().for_each(|observer| observer.certified(Oracle { facts, body, graph }, &certificates));
         report.note_certificates(body, &certificates);
         if !certificates.is_empty() {
             body.retain(|value| !facts.removed.contains(&value));
@@ -114,4 +132,13 @@ impl Pipeline<'_> {
         let decides_branch = body.order.iter().filter(|&&block| body[block].succs.len() > 1).any(is_decided);
         Ok(moved(report) > moved_before || !certificates.is_empty() || decides_branch)
     }
+}
+
+fn with_journal<T>(
+    report: &mut Report,
+    observer: &mut Option<&mut Observer>,
+    run: impl FnOnce(&mut Journal) -> T,
+) -> T {
+    let mut listener = observer.as_mut().map(|observer| |rule, subject, answer| observer.hear(rule, subject, answer));
+    run(&mut Journal { firings: &mut report.firings, listener: listener.as_mut().map(|listener| listener as _) })
 }

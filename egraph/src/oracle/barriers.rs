@@ -49,14 +49,6 @@ impl Oracle<'_> {
         side_exits.sort_unstable();
         self.walk(&mut before, barrier, side_exits.into_iter().map(|block| Place { block, index: 0 }).collect(), true)?;
 
-        let timing =
-            before.timed.or(after.timed).or(after.cross_lane.filter(|_| !is_straight || before.cross_lane.is_some()));
-        if let Some(observer) = Safeguard::BarrierTiming.finds(timing) {
-            return Err(Obstacle::Observer(observer));
-        }
-        if let Some(relay) = before.relay.or(after.relay) {
-            forbid(Safeguard::BarrierRelay, !before.is_empty() && !after.is_empty(), Obstacle::Observer(relay))?;
-        }
         for &(origin, writes, earlier) in &before.accesses {
             let conflict = after
                 .accesses
@@ -65,6 +57,14 @@ impl Oracle<'_> {
             if let Some(&(_, _, later)) = Safeguard::BarrierConflict.finds(conflict) {
                 return Err(Obstacle::Orders(earlier, later));
             }
+        }
+        let timing =
+            before.timed.or(after.timed).or(after.cross_lane.filter(|_| !is_straight || before.cross_lane.is_some()));
+        if let Some(observer) = Safeguard::BarrierTiming.finds(timing) {
+            return Err(Obstacle::Observer(observer));
+        }
+        if let Some(relay) = before.relay.or(after.relay) {
+            forbid(Safeguard::BarrierRelay, !before.is_empty() && !after.is_empty(), Obstacle::Observer(relay))?;
         }
         Ok(Proof::OrdersNothing)
     }

@@ -36,7 +36,11 @@ impl Oracle<'_> {
                 return Err(Obstacle::MayNotRun(end));
             }
             let leaves = succs.is_empty() || succs.iter().any(|&next| !dominators.strictly_dominates(from, next));
-            forbid(Safeguard::OtherPath, leaves, Obstacle::MayNotRun(branch))?;
+            if Safeguard::OtherPath.stops(leaves) {
+                let mut above = std::iter::successors(dominators.parent(to), |&block| dominators.parent(block));
+                let fork = above.find(|&block| self.body[block].succs.len() > 1);
+                return Err(Obstacle::MayNotRun(fork.map_or(branch, |block| self.body.terminator(block))));
+            }
             let is_finite = |header| !loops.irreducible && loops.headed_by(header).is_some_and(|id| self.is_finite(id));
             let may_spin =
                 |&next: &Block| next != from && dominators.rank(next) <= dominators.rank(block) && !is_finite(next);

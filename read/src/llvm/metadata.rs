@@ -201,7 +201,8 @@ impl Parser<'_> {
         let scope = self.node_in(self.field(&operands, "scope")?)?;
         let file = files.entry(scope).or_insert_with(|| self.file_of(scope)).clone()?;
         let number = |label| self.field(&operands, label).and_then(|operand| self.number_in(operand)).unwrap_or(0);
-        Some(Location { file, line: number("line"), column: number("column") })
+        let inlined_at = self.field(&operands, "inlinedAt").and_then(|operand| self.node_in(operand));
+        Some(Location { file, line: number("line"), column: number("column"), inlined_at })
     }
 
     fn file_of(&self, scope: MetadataId) -> Option<Text> {

@@ -94,6 +94,13 @@ pub struct Rule {
     pub(crate) conditions: Vec<Condition>,
 }
 
+impl Rule {
+    /// Whether it is about values alone, and not about memory or lanes.
+    pub fn is_algebra(&self) -> bool {
+        matches!(self.pattern, Term::Node { head, .. } if !head.is_effect() && !matches!(head, Head::Named("load" | "convergent")))
+    }
+}
+
 #[derive(Default)]
 pub struct Rules {
     rules: Vec<Rule>,

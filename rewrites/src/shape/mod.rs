@@ -37,7 +37,7 @@ pub fn add_guards(body: &mut Body, plans: &[Plan]) {
 }
 
 fn add_guard(body: &mut Body, plan: &Plan) -> Twins {
-    let (header, entry_edge) = (plan.blocks[0], body.edge(plan.preheader, plan.blocks[0]));
+    let (header, entry_edge) = (plan.header(), body.edge(plan.preheader, plan.header()));
     let site = body[body.terminator(header)].clone();
     let new = |op: Op, ty, args: &[Value]| Inst::new(op, ty, args).at(&site);
     let mut emitter = Emitter::new(&plan.terms, plan.preheader, &site);

@@ -42,6 +42,12 @@ pub struct Plan {
     pub(super) groups: Vec<Group>,
 }
 
+impl Plan {
+    pub fn header(&self) -> Block {
+        self.blocks[0]
+    }
+}
+
 /// Plans a guard for each innermost loop where, by `cost`, it saves more than it takes.
 pub fn plan_guards(oracle: Oracle, cost: &dyn Fn(Op, Type) -> f64) -> Vec<Plan> {
     let loops = &oracle.facts.flow.loops;

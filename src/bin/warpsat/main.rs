@@ -1,5 +1,6 @@
 //! The `warpsat` command.
 
+mod explain;
 mod files;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -21,6 +22,8 @@ enum Command {
     /// Optimize the kernels of a module
     #[command(after_help = "Example:\n  warpsat opt kernel.ll -o kernel.ptx")]
     Opt(Opt),
+    /// Say why each rewrite is legal, and what blocks the others
+    Explain(explain::Explain),
 }
 
 #[derive(Args)]
@@ -101,8 +104,11 @@ fn say(text: &str) {
 }
 
 fn main() -> ExitCode {
-    let Command::Opt(opt) = Cli::parse().command;
-    match opt.run() {
+    let result = match Cli::parse().command {
+        Command::Opt(opt) => opt.run(),
+        Command::Explain(explain) => explain.run(),
+    };
+    match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(message) => {
             say(&message);
