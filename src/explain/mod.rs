@@ -5,7 +5,7 @@ mod words;
 
 pub(crate) use observer::Observer;
 
-use crate::optimize::run_pipeline;
+use crate::optimize::{Settings, run_pipeline};
 use std::fmt;
 use warpsat_ir::analysis::Context;
 use warpsat_ir::effects::EffectTable;
@@ -64,7 +64,7 @@ pub fn explain(module: &Module, target: &Target, name: &str, text: &str) -> Vec<
     let explain = |function: &warpsat_ir::Function| {
         let (context, body) = (Context { effects: &effects, function }, function.body.as_ref()?);
         let mut observer = Observer::new(&input, target);
-        let (optimized, report) = run_pipeline(context, body, target, Some(&mut observer));
+        let (optimized, report) = run_pipeline(context, body, Settings::new(target), Some(&mut observer));
         let entries = if optimized.is_some() { observer.finish(context, body, &report) } else { Vec::new() };
         Some(Explanation { function: report.name.clone(), summary: report.to_string(), entries })
     };

@@ -6,18 +6,38 @@ mod report;
 pub(crate) use pipeline::run as run_pipeline;
 pub use report::Report;
 
+use warpsat_extract::Costs;
 use warpsat_ir::analysis::Context;
 use warpsat_ir::effects::EffectTable;
 use warpsat_ir::{Module, Target};
+use warpsat_rewrites::Rules;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Settings<'a> {
+    pub rules: &'a Rules,
+    pub costs: &'a Costs,
+    /// Off only to see what a rule does when nothing stands behind it.
+    pub audited: bool,
+}
+
+impl Settings<'_> {
+    pub fn new(target: &Target) -> Self {
+        Self { rules: Rules::built_in(), costs: Costs::of(target.vendor()), audited: true }
+    }
+}
 
 /// Optimizes every function that has a body, and reports on each.
 ///
 /// It cannot fail: a function whose result does not pass the audit stays as it came, and its report says so.
 pub fn optimize(module: &mut Module, target: &Target) -> Vec<Report> {
+    optimize_with(module, Settings::new(target))
+}
+
+pub(crate) fn optimize_with(module: &mut Module, settings: Settings) -> Vec<Report> {
     let effects = EffectTable::new(module);
     let results = module.functions.iter().filter_map(|(id, function)| {
         let context = Context { effects: &effects, function };
-        Some((id, pipeline::run(context, function.body.as_ref()?, target, None)))
+        Some((id, pipeline::run(context, function.body.as_ref()?, settings, None)))
     });
     let mut reports = Vec::new();
     for (id, (body, report)) in results.collect::<Vec<_>>() {

@@ -1,12 +1,13 @@
 //! The way of one function: prepare, rounds of rewriting, guards, more rounds, marks.
 
+use super::Settings;
 use super::report::{Kept, Report};
 use crate::explain::Observer;
 use warpsat_egraph::{Facts, Graph, Oracle};
 use warpsat_extract::audit::{self, Census, Skeleton};
 use warpsat_extract::{Costs, extract};
 use warpsat_ir::analysis::{Context, Places};
-use warpsat_ir::{Body, Op, Target, validate_body};
+use warpsat_ir::{Body, Op, validate_body};
 use warpsat_rewrites::prepare::{lay_out, open_edges, prepare, tidy, use_path_facts};
 use warpsat_rewrites::shape::{Plan, add_guards, close_loops, forget_guards, plan_guards};
 use warpsat_rewrites::{Journal, Rules, apply_chain_rules, branch_around_deferred, mark_loads, saturate};
@@ -18,6 +19,7 @@ struct Pipeline<'a, 'o> {
     context: Context<'a>,
     rules: &'a Rules,
     costs: &'a Costs,
+    audited: bool,
     body: Body,
     report: Report,
     observer: Option<&'a mut Observer<'o>>,
@@ -27,12 +29,12 @@ struct Pipeline<'a, 'o> {
 pub(crate) fn run(
     context: Context,
     input: &Body,
-    target: &Target,
+    settings: Settings,
     observer: Option<&mut Observer>,
 ) -> (Option<Body>, Report) {
-    let (rules, costs) = (Rules::built_in(), Costs::of(target.vendor()));
+    let Settings { rules, costs, audited } = settings;
     let report = || Report::new(context.function, input, rules);
-    let mut pipeline = Pipeline { context, rules, costs, body: input.clone(), report: report(), observer };
+    let mut pipeline = Pipeline { context, rules, costs, audited, body: input.clone(), report: report(), observer };
     match pipeline.run() {
         Ok(()) => {
             pipeline.report.finish(&pipeline.body);
@@ -95,7 +97,7 @@ impl Pipeline<'_, '_> {
 
     /// Saturates, extracts, applies the chain rules and audits. Tells whether another round may find more.
     fn round(&mut self, facts: &mut Facts, graph: &mut Graph) -> Result<bool, Kept> {
-        let Self { context, rules, costs, body, report, observer } = self;
+        let Self { context, rules, costs, audited, body, report, observer } = self;
         observer.iter_mut().for_each(|observer| observer.begin_round(facts, body));
         let skeleton = Skeleton::of(*context, body);
         with_journal(report, observer, |journal| saturate(graph, facts, body, rules, journal));
@@ -107,14 +109,17 @@ impl Pipeline<'_, '_> {
         let moved = |report: &Report| report.tally.loads_hoisted + report.tally.loads_merged;
         let moved_before = moved(report);
         let extraction = extract(graph, facts, body, costs, &mut report.tally);
-        audit::check_values(Oracle { facts, body, graph }, &extraction)?;
+        if *audited {
+            audit::check_values(Oracle { facts, body, graph }, &extraction)?;
+        }
         observer.iter_mut().for_each(|observer| observer.extracted(Oracle { facts, body, graph }, &extraction));
         body.retain(|value| !extraction.replacements.contains(value));
         body.remove_dead(context.effects);
 
-        let certificates = with_journal(report, observer, |journal| {
-            apply_chain_rules(graph, facts, body, rules, journal, audit::check_chain)
-        })?;
+        let check =
+            |oracle: Oracle, certificate: &_| if *audited { audit::check_chain(oracle, certificate) } else { Ok(()) };
+        let certificates =
+            with_journal(report, observer, |journal| apply_chain_rules(graph, facts, body, rules, journal, check))?;
         observer.iter_mut().for_each(|observer| observer.certified(Oracle { facts, body, graph }, &certificates));
         report.note_certificates(body, &certificates);
         if !certificates.is_empty() {
