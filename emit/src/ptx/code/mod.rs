@@ -19,7 +19,7 @@ mod wide;
 
 pub use bits::Extend;
 pub use memory::{Address, Base, State};
-pub use value::{Immediate, Ty, Val, Vals};
+pub use value::{Immediate, Register, Ty, Val, Vals};
 
 use std::cell::{Cell, RefCell};
 use std::fmt::{self, Display, Write};
@@ -124,10 +124,7 @@ impl Code {
     }
 
     pub fn assign(&self, to: Val, from: Val) {
-        if to.bits > 64 {
-            self.assign(to.low(), from.low());
-            self.assign(to.high(), from.high());
-        } else {
+        for (to, from) in to.words().zip(from.words()) {
             put!(self, "mov.{} {to}, {from}", Ty::Bits(to.bits));
         }
     }

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 use std::fmt::{self, Display};
+use std::ops::Range;
 use warpsat_ir::Float;
 
 /// Type and name prefix. The `w` keeps clear of the registers that inline asm declares for itself.
@@ -25,6 +26,32 @@ pub fn mask(bits: u32) -> u128 {
 pub enum Word {
     Register(u32),
     Immediate(u64),
+}
+
+/// One register of any class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Register {
+    class: u8,
+    number: u32,
+}
+
+impl Register {
+    /// The registers that some instructions name, each with its place in their text.
+    pub fn all_in(text: &str) -> impl Iterator<Item = (Range<usize>, Self)> {
+        text.match_indices('%').filter_map(|(start, _)| {
+            let class = REGISTER_CLASSES.iter().position(|class| text[start..].starts_with(class.1))?;
+            let first = start + REGISTER_CLASSES[class].1.len();
+            let end = first + text[first..].bytes().take_while(u8::is_ascii_digit).count();
+            Some((start..end, Self { class: class as u8, number: text[first..end].parse().ok()? }))
+        })
+    }
+}
+
+impl Display for Register {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(REGISTER_CLASSES[usize::from(self.class)].1)?;
+        self.number.fmt(f)
+    }
 }
 
 /// From 1 to 128 bits, in registers or known. Integers, floats and pointers are alike.
@@ -78,6 +105,17 @@ impl Val {
         Self::new(64, [self.words[1], Word::Immediate(0)])
     }
 
+    /// The value itself, or its two halves if it has more than 64 bits.
+    pub fn words(self) -> impl Iterator<Item = Self> {
+        if self.bits > 64 { [Some(self.low()), Some(self.high())] } else { [Some(self), None] }.into_iter().flatten()
+    }
+
+    /// The register of a value of at most 64 bits, unless it is a constant.
+    pub fn as_register(self) -> Option<Register> {
+        let Word::Register(number) = self.words[0] else { return None };
+        Some(Register { class: class_of(self.bits) as u8, number })
+    }
+
     /// The same registers under another width that they hold.
     pub(super) fn viewed(self, bits: u32) -> Self {
         Self { bits, ..self }
@@ -91,10 +129,7 @@ impl Val {
 impl Display for Val {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.words[0] {
-            Word::Register(number) => {
-                f.write_str(REGISTER_CLASSES[class_of(self.bits)].1)?;
-                number.fmt(f)
-            }
+            Word::Register(number) => Register { class: class_of(self.bits) as u8, number }.fmt(f),
             Word::Immediate(value) => {
                 let unused = 64 - container(self.bits).min(64);
                 ((value << unused) as i64 >> unused).fmt(f)

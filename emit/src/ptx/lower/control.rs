@@ -4,8 +4,9 @@
 //! split. That harms nothing unless the phi is still alive there, which it can be only in a block that its own
 //! dominates. Such phis, those of loop headers, are set through a second register, and so all change at once.
 
-use super::super::code::{Extend, Val};
-use super::{Lowering, label};
+use super::super::code::{Extend, Val, Vals};
+use super::coalesce::Move;
+use super::{Chunk, Lowering, label};
 use warpsat_ir::{Block, Op, Opcode, Value};
 
 /// A `switch` with more cases than this is searched by halves.
@@ -34,9 +35,21 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn take_incoming(&mut self) {
-        let incoming = self.incoming.get(&self.current).into_iter().flatten();
-        self.parts[self.current].iter().zip(incoming).for_each(|(&to, &from)| self.code.assign(to, from));
+    /// Moves values, or undefined ones, into registers of a phi. Each move is a chunk, so that it can be dropped.
+    fn move_into(&mut self, phi: Value, targets: &[Val], values: Option<Vals>, repeats: bool) {
+        let mut sources = values.into_iter().flatten().flat_map(Val::words);
+        for target in targets.iter().flat_map(|target| target.words()) {
+            let (start, source) = (self.code.position(), sources.next());
+            source.inspect(|&source| self.code.assign(target, source));
+            let phi_move = target.as_register().map(|to| Move { to, from: source.and_then(Val::as_register), repeats });
+            self.chunks.push(Chunk { owner: phi, text: start..self.code.position(), phi_move });
+        }
+    }
+
+    pub(super) fn take_incoming(&mut self, phi: Value) {
+        if let Some(incoming) = self.incoming.get(&phi).cloned() {
+            self.move_into(phi, &self.parts[phi].clone(), Some(incoming), true);
+        }
     }
 
     /// Sets the phis of those successors that `wanted` accepts.
@@ -44,12 +57,10 @@ impl Lowering<'_> {
         for &(successor, position) in self.facts.phi_edges[block].iter().filter(|edge| wanted(edge.0)) {
             for &phi in self.body.phis(successor) {
                 let value = self.body[phi].args[position];
-                if !matches!(self.body[value].op, Op::Undef | Op::Poison) {
-                    self.chunk(phi, |this| {
-                        let targets = this.incoming.get(&phi).unwrap_or(&this.parts[phi]);
-                        targets.iter().zip(this.parts(value)).for_each(|(&to, from)| this.code.assign(to, from));
-                    });
-                }
+                let is_defined = !matches!(self.body[value].op, Op::Undef | Op::Poison);
+                let values = is_defined.then(|| self.chunk(phi, |this| this.parts(value)));
+                let targets = self.incoming.get(&phi).unwrap_or(&self.parts[phi]).clone();
+                self.move_into(phi, &targets, values, self.facts.dominators.dominates(successor, block));
             }
         }
     }

@@ -8,6 +8,7 @@ mod access;
 mod address;
 mod asm;
 mod call;
+mod coalesce;
 mod combine;
 mod control;
 mod facts;
@@ -28,10 +29,10 @@ use std::ops::Range;
 use warpsat_ir::{Aggregate, Block, Body, Diagnostic, Function, FunctionId, Index, Inst, Map, Op, Set, Type, Value};
 
 /// Text that is needed if its owner is.
-#[derive(Clone)]
 struct Chunk {
     owner: Value,
     text: Range<usize>,
+    phi_move: Option<coalesce::Move>,
 }
 
 /// The values that each value's lowering has read, as linked lists.
@@ -147,7 +148,7 @@ impl<'a> Lowering<'a> {
         self.current = owner;
         let result = write(self);
         if self.code.position() > start {
-            self.chunks.push(Chunk { owner, text: start..self.code.position() });
+            self.chunks.push(Chunk { owner, text: start..self.code.position(), phi_move: None });
         }
         result
     }
@@ -166,7 +167,7 @@ impl<'a> Lowering<'a> {
         self.combine_accesses(block);
         for &value in &self.body[block].insts {
             match self.body[value].op {
-                Op::Phi => self.chunk(value, Self::take_incoming),
+                Op::Phi => self.take_incoming(value),
                 Op::Jump | Op::Branch | Op::Switch => self.leave(block),
                 _ => self.chunk(value, Self::instruction)?,
             }
@@ -250,6 +251,11 @@ impl<'a> Lowering<'a> {
 
     fn assemble(&self, chunks_of: &SecondaryMap<Block, Range<usize>>, out: &mut String) {
         let (needed, text) = (self.needed(), self.code.take_text());
+        let live = |block: Block| self.chunks[chunks_of[block].clone()].iter().filter(|chunk| needed[chunk.owner]);
+        let blocks: Vec<_> =
+            self.facts.dominators.order().iter().map(|&block| (block, live(block).collect())).collect();
+        let renaming = coalesce::coalesce(self.body, &blocks, &text);
+        let is_idle = |step: coalesce::Move| step.from.is_some_and(|from| renaming.of(from) == renaming.of(step.to));
         out.push_str("{\n");
         self.frame.iter().filter(|slot| needed[slot.0]).for_each(|slot| append!(out, "\t{};\n", slot.1));
         self.code.declare_registers(out);
@@ -262,14 +268,14 @@ impl<'a> Lowering<'a> {
                 out.push_str("\t.pragma \"nounroll\";\n");
             }
             let mut last = None;
-            for chunk in self.chunks[chunks_of[block].clone()].iter().filter(|chunk| needed[chunk.owner]) {
+            for chunk in live(block).filter(|chunk| !chunk.text.is_empty() && !chunk.phi_move.is_some_and(is_idle)) {
                 let location =
                     self.body[chunk.owner].location.and_then(|id| self.unit.module.metadata.locations.get(&id));
                 if let Some(at) = location.filter(|at| at.line > 0 && last != Some(*at)) {
                     append!(out, "\t.loc {} {} {}\n", self.unit.files.number(&at.file), at.line, at.column);
                     last = location;
                 }
-                out.push_str(&text[chunk.text.clone()]);
+                renaming.append(&text[chunk.text.clone()], out);
             }
         }
         out.push_str("}\n");
