@@ -105,6 +105,23 @@ impl Code {
     }
 
     pub fn slice(&self, x: Val, offset: u32, bits: u32) -> Val {
+        let slice = self.cut(x, offset, bits);
+        if let Some(register) = slice.as_register().filter(|_| x.bits == 32 && bits < 32 && container(bits) == 16) {
+            self.slices.borrow_mut().insert(register, (x, offset));
+        }
+        slice
+    }
+
+    /// The word that these are the slices of, in order, if there is one.
+    fn sliced_from(&self, pieces: &[Val]) -> Option<Val> {
+        let slices = self.slices.borrow();
+        let origin = |piece: &Val| slices.get(&piece.as_register()?).copied();
+        let (word, bits) = (origin(pieces.first()?)?.0, pieces[0].bits);
+        let in_place = |(i, piece): (u32, &Val)| piece.bits == bits && origin(piece) == Some((word, i * bits));
+        (bits as usize * pieces.len() == 32 && (0..).zip(pieces).all(in_place)).then_some(word)
+    }
+
+    fn cut(&self, x: Val, offset: u32, bits: u32) -> Val {
         let whole = container(x.bits);
         let half = whole / 2;
         if let Some(value) = x.constant() {
@@ -112,7 +129,7 @@ impl Code {
         } else if offset == 0 {
             self.fit(x, bits)
         } else if (whole >= 64 || bits == half && whole == 32) && (offset >= half || offset + bits <= half) {
-            self.slice(self.halves(x.viewed(whole))[usize::from(offset >= half)], offset % half, bits)
+            self.cut(self.halves(x.viewed(whole))[usize::from(offset >= half)], offset % half, bits)
         } else {
             self.fit(self.with(LShr, x.viewed(whole), offset.into()), bits)
         }
@@ -141,6 +158,7 @@ impl Code {
         let bytes_to_pack = pieces.iter().all(|x| x.bits == 8) && pieces.iter().any(|x| x.constant().is_none());
         match *pieces {
             [only] => only,
+            _ if let Some(word) = self.sliced_from(pieces) => word,
             [a, b, c, d] if bytes_to_pack => {
                 let word = |x| self.resize(x, 32, Extend::Any);
                 let pair = |low, high| self.permute(word(low), word(high), 0x3340);

@@ -41,6 +41,9 @@ impl Code {
         if x.bits > 64 {
             return self.wide_to_float(signed, x, to);
         }
+        if x.bits == 1 {
+            return self.select_float(to, x, Val::float(to, if signed { -1.0 } else { 1.0 }), Val::float(to, 0.0));
+        }
         let x = self.promote(x, Extend::by_sign(signed));
         match Ty::int(signed, x.bits) {
             from if to == BFloat && self.sm < 90 => self.bfloat_by_way_of_single(from, x),

@@ -56,10 +56,10 @@ impl Code {
             return whole();
         }
         // Most 64-bit operands fit 32 bits, where division takes a fraction of the time.
-        let small = self.with(Eq, self.with(And, self.int(Or, x, y), -1 << 32), 0);
+        let large = self.with(Ne, self.with(And, self.int(Or, x, y), -1 << 32), 0);
         let narrow = || self.fit(self.op(name, Ty::Unsigned(32), &[self.fit(x, 32), self.fit(y, 32)]), 64);
         let result = self.fresh(64);
-        self.either(self.not(small), || self.assign(result, whole()), || self.assign(result, narrow()));
+        self.either(large, || self.assign(result, whole()), || self.assign(result, narrow()));
         result
     }
 
@@ -99,7 +99,7 @@ impl Code {
         }
         if divisor.is_power_of_two() {
             let shift = i128::from(divisor.ilog2());
-            let bias = self.with(LShr, self.with(AShr, x, top), top + 1 - shift);
+            let bias = self.with(LShr, self.with(AShr, x, if shift == 1 { 0 } else { top }), top + 1 - shift);
             return self.with(AShr, self.int(Add, x, bias), shift);
         }
         let (factor, shift) = reciprocal(divisor, x.bits, x.bits - 1);

@@ -114,6 +114,9 @@ impl Code {
         let (name, modifier, operands) = match op {
             FAdd | FSub | FMul => (&op.name()[1..], fusible, operands),
             FDiv if operands[0] == Val::float(kind, 1.0) => ("rcp", rounding, &operands[1..]),
+            FDiv if operands[0] == Val::float(kind, -1.0) => {
+                ("rcp", rounding, &[self.exact(FNeg, kind, &operands[1..])][..])
+            }
             FDiv => ("div", rounding, operands),
             Sqrt => ("sqrt", rounding, operands),
             Fma | FMulAdd => ("fma", ".rn", operands),
@@ -121,6 +124,14 @@ impl Code {
             _ => (&op.name()[1..], "", operands),
         };
         self.op(format_args!("{name}{modifier}{ftz}"), ty, operands)
+    }
+
+    /// `select`, typed so that `ptxas` can merge it with a float comparison.
+    pub fn select_float(&self, kind: Float, condition: Val, a: Val, b: Val) -> Val {
+        if kind.bits() == 16 || condition.constant().is_some() {
+            return self.select(condition, a, b);
+        }
+        self.op("selp", Ty::Float(kind), &[a, b, condition])
     }
 
     /// One of the `.approx` instructions, all of which have a single-precision form.

@@ -141,11 +141,11 @@ impl Display for Piece {
 /// Covers values of these widths, which follow each other, with as few instructions as the alignment allows.
 fn cover(at: &Address, widths: impl Iterator<Item = u32> + Clone) -> SmallVec<[Piece; 2]> {
     let total = widths.clone().map(u64::from).sum::<u64>().div_ceil(8);
-    let natural = u64::from(widths.max().unwrap_or(8)).div_ceil(8).next_power_of_two().min(8);
+    let natural = u64::from(widths.max().unwrap_or(8)).div_ceil(8).next_power_of_two().clamp(4, 8);
     let (mut pieces, mut offset) = (SmallVec::new(), 0);
     while offset < total {
         let size = at.reach(offset, (total - offset).min(WIDEST_ACCESS));
-        let bytes = natural.clamp(size.div_ceil(4), size);
+        let bytes = natural.min(size);
         pieces.push(Piece { offset, bytes, count: size / bytes });
         offset += size;
     }

@@ -24,7 +24,7 @@ pub use value::{Immediate, Register, Ty, Val, Vals};
 use std::cell::{Cell, RefCell};
 use std::fmt::{self, Display, Write};
 use value::{REGISTER_CLASSES, Word, class_of};
-use warpsat_ir::Float;
+use warpsat_ir::{Float, Map};
 
 /// Appends one instruction, formatted as by `format!`.
 macro_rules! put {
@@ -58,6 +58,8 @@ pub struct Code {
     registers: [Cell<u32>; REGISTER_CLASSES.len()],
     labels: Cell<u32>,
     needs: Cell<Needs>,
+    /// The value that a register is a slice of, and the slice's offset.
+    slices: RefCell<Map<Register, (Val, u32)>>,
 }
 
 impl Code {

@@ -50,6 +50,11 @@ impl Lowering<'_> {
         self.code.cast_pointer(self.code.pointer(at, own_bits), at.state, state, bits)
     }
 
+    pub(super) fn variable_pointer(&self) -> Result<Vals> {
+        let (at, bits) = (self.address(self.current)?, self.bits(self.inst().ty));
+        Ok(smallvec![self.pointer_in(&at, self.state_of(self.current)?, bits)])
+    }
+
     pub(super) fn space_cast(&self) -> Result<Vals> {
         let (inst, to) = (self.inst(), self.state_of(self.current)?);
         let (source, bits) = (inst.args[0], self.bits(inst.ty));

@@ -4,13 +4,14 @@
 //! split. That harms nothing unless the phi is still alive there, which it can be only in a block that its own
 //! dominates. Such phis, those of loop headers, are set through a second register, and so all change at once.
 
-use super::super::code::{Extend, Val, Vals};
+use super::super::code::{Extend, Val, Vals, put};
 use super::coalesce::Move;
 use super::{Chunk, Lowering, label};
 use warpsat_ir::{Block, Op, Opcode, Value};
 
 /// A `switch` with more cases than this is searched by halves.
 const MOST_CHAINED_CASES: usize = 4;
+const FEWEST_TABLED_CASES: usize = 10;
 
 impl Lowering<'_> {
     fn latches(&self, header: Block) -> impl Iterator<Item = Block> {
@@ -115,7 +116,26 @@ impl Lowering<'_> {
         let widen = |value| self.code.promote(self.scalar(value), Extend::Zero);
         let mut cases: Vec<_> = args[1..].iter().map(|&case| widen(case)).zip(targets[1..].iter().copied()).collect();
         cases.sort_by_key(|case| case.0.constant());
-        self.search(widen(args[0]), &cases, targets[0])
+        let value = widen(args[0]);
+        self.jump_table(value, &cases, targets[0]).unwrap_or_else(|| self.search(value, &cases, targets[0]))
+    }
+
+    /// The same as `search` by one indexed branch, if the cases are many and fill a third of their range.
+    fn jump_table(&self, value: Val, cases: &[(Val, Block)], default: Block) -> Option<Block> {
+        let (code, first) = (self.code, cases.first()?.0);
+        let position = |case: Val| code.int(Opcode::Sub, case, first).constant();
+        let last = position(cases.last()?.0)
+            .filter(|&last| cases.len() >= FEWEST_TABLED_CASES && last < 3 * cases.len() as u128)?;
+        let mut table = vec![label(default).to_string(); last as usize + 1];
+        for &(case, target) in cases {
+            table[position(case)? as usize] = label(target).to_string();
+        }
+        let (index, name, outside) = (code.int(Opcode::Sub, value, first), code.label(), code.label());
+        code.branch(code.with(Opcode::Ugt, index, last as i128), true, outside);
+        put!(code, "{name}: .branchtargets {}", table.join(", "));
+        put!(code, "brx.idx {}, {name}", code.register(code.fit(index, 32)));
+        code.place(outside);
+        Some(default)
     }
 
     /// Branches to the case that matches, and gives the block to go on to otherwise.

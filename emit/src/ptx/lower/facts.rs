@@ -17,6 +17,8 @@ pub struct Facts {
     pub phi_edges: SecondaryMap<Block, Vec<(Block, usize)>>,
     pub block_of: SecondaryMap<Value, Option<Block>>,
     pub uses: SecondaryMap<Value, u32>,
+    /// The constants that are addresses of variables, and are used.
+    pub variables: Vec<Value>,
     /// One of the users.
     pub user: SecondaryMap<Value, Value>,
     /// Whether anything in the function could turn an earlier relaxed read into an acquire.
@@ -42,6 +44,7 @@ impl Facts {
             phi_edges: SecondaryMap::new(),
             block_of: SecondaryMap::new(),
             uses: SecondaryMap::new(),
+            variables: Vec::new(),
             user: SecondaryMap::new(),
             may_fence: false,
             origins: SecondaryMap::new(),
@@ -54,10 +57,7 @@ impl Facts {
             }
             for &value in body[block].insts.iter().filter(|&&value| !matches!(body[value].op, Op::Debug(_))) {
                 facts.block_of[value] = Some(block);
-                for &arg in &body[value].args {
-                    facts.uses[arg] += 1;
-                    facts.user[arg] = value;
-                }
+                facts.count_uses(body, value);
                 facts.trace_pointer(body, value);
                 facts.may_fence |= may_fence(unit, body[value].op);
             }
@@ -77,6 +77,18 @@ impl Facts {
     /// The pointer that this one is derived from by additions and casts alone.
     pub fn object(&self, pointer: Value) -> Value {
         self.objects[pointer].unwrap_or(pointer)
+    }
+
+    fn count_uses(&mut self, body: &Body, user: Value) {
+        for &arg in &body[user].args {
+            self.uses[arg] += 1;
+            self.user[arg] = user;
+            match body[arg].op {
+                Op::Variable(_) if self.uses[arg] == 1 => self.variables.push(arg),
+                Op::Composite if self.uses[arg] == 1 => self.count_uses(body, arg),
+                _ => {}
+            }
+        }
     }
 
     fn trace_pointer(&mut self, body: &Body, value: Value) {

@@ -17,7 +17,7 @@ enum Usage {
 }
 
 impl Lowering<'_> {
-    /// Takes the parameters, and lays out the stack slots of the entry block.
+    /// Takes the parameters and the addresses of variables, and lays out the stack slots of the entry block.
     pub(super) fn enter(&mut self) -> Result<()> {
         let mut users = Map::<Value, Vec<Value>>::default();
         if self.function.params.iter().any(|param| param.attributes.has("byval")) {
@@ -28,6 +28,10 @@ impl Lowering<'_> {
         }
         for (index, &param) in self.body.params.iter().enumerate() {
             self.chunk(param, |this| this.take_param(index, &users))?;
+        }
+        // `ptxas` would compute a shared variable's address again for each `mov` of it.
+        for &variable in &self.facts.variables {
+            self.parts[variable] = self.chunk(variable, |this| this.variable_pointer())?;
         }
         for &value in &self.body[self.body.entry()].insts {
             let inst = &self.body[value];

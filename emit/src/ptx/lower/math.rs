@@ -24,6 +24,9 @@ impl<'a> Lowering<'a> {
             (Bitcast, ..) => return Ok(self.reshape(&self.parts(args[0]), inst.ty)),
             (And | Or | Xor, ..) => return Ok(zip_lanes(&all_parts(), |x| code.integer(opcode, x))),
             (Select, ..) if self.shape(inst.ty).widths.is_empty() => return Ok(Vals::new()),
+            (Select, ..) if let Type::Float(kind) = inst.ty => {
+                self.lanewise(args, |x| code.select_float(kind, x[0], x[1], x[2]))
+            }
             (Select, ..) if from == Type::BOOL => {
                 return Ok(zip_lanes(&all_parts(), |x| code.select(x[0], x[1], x[2])));
             }

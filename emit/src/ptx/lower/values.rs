@@ -20,7 +20,7 @@ impl Lowering<'_> {
         self.shape(ty).widths.iter().map(|&bits| self.code.fresh(bits)).collect()
     }
 
-    /// Constants and the addresses of objects are made anew at each use, so they hold no register in between.
+    /// Constants and the addresses of stack slots are made anew at each use, so they hold no register in between.
     pub(super) fn parts(&self, value: Value) -> Vals {
         let (inst, code) = (&self.body[value], self.code);
         match inst.op {
@@ -36,7 +36,7 @@ impl Lowering<'_> {
                 put!(code, "mov.u64 {address}, {}", self.unit.names.functions[id]);
                 smallvec![address]
             }
-            Op::Variable(_) | Op::Alloca { .. } | Op::Param(_) if let Some(at) = self.object_address(value) => {
+            Op::Alloca { .. } | Op::Param(_) if let Some(at) = self.object_address(value) => {
                 self.depend_on(value);
                 let wanted = self.state_of(value).unwrap_or(State::Generic);
                 smallvec![self.pointer_in(&at, wanted, self.bits(inst.ty))]
