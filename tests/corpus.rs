@@ -22,7 +22,10 @@ fn is_amd(input: &str) -> bool {
 fn llvm(input: &str, level: &[&str]) {
     let output = emit(input, "llvm", level);
     common::verify(&output);
-    assert!(common::compile(&output, &["--emit", "llvm", "-O0"]).stdout == output, "the LLVM IR does not round-trip");
+    // Reading may reorder a phi and fold a constant index once; after that, nothing changes.
+    let rewrite = |text: &str| common::compile(text, &["--emit", "llvm", "-O0"]).stdout;
+    let again = rewrite(&output);
+    assert!(rewrite(&again) == again, "the LLVM IR does not round-trip");
 }
 
 fn assembly(input: &str, level: &[&str]) {

@@ -20,6 +20,9 @@ fn as_llvm(text: &str) -> String {
 #[test]
 fn inputs_keep_their_meaning() {
     for name in ["constructs.ll", "llvm_only/pass_through.ll", "forms.sexp", "amd.sexp"] {
+        if name.ends_with(".ll") {
+            common::verify(&input(name));
+        }
         insta::assert_snapshot!(name.replace('/', "_"), as_llvm(&input(name)));
     }
 }

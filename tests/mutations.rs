@@ -61,11 +61,18 @@ fn survives(text: &str) -> bool {
         assert!(!error.help.is_empty() && !error.help.contains("bug in warpsat"), "{error}");
         assert!(warpsat::render(&error, "input", text).starts_with("error: "));
     };
-    let Ok(module) = warpsat::read(text).map_err(show) else { return false };
+    let Ok(mut module) = warpsat::read(text).map_err(show) else { return false };
     let Ok(target) = Target::choose(&module, None).map_err(show) else { return false };
-    for format in [Format::Llvm, Format::Sexpr, Format::Ptx] {
-        _ = warpsat::emit(&module, &target, format).map_err(show);
+    let write_all = |module: &warpsat::Module| {
+        for format in [Format::Llvm, Format::Sexpr, Format::Ptx] {
+            _ = warpsat::emit(module, &target, format).map_err(show);
+        }
+    };
+    write_all(&module);
+    for report in warpsat::optimize(&mut module, &target) {
+        assert!(!report.to_string().contains("audit failed"), "{report}");
     }
+    write_all(&module);
     true
 }
 

@@ -221,7 +221,7 @@ impl<'a, K: Lexicon> Cursor<'a, K> {
 }
 
 const SIGILS: [char; 5] = ['%', '@', '$', '!', '^'];
-pub const CUT_SHORT: &str = "the file looks cut short: write or copy it again";
+const CUT_SHORT: &str = "add what is missing; if the file was cut short, write or copy it again";
 
 fn stray<K: Lexicon>(source: &str, offset: usize) -> Diagnostic {
     let rest = source.get(offset..).unwrap_or_default();

@@ -29,7 +29,7 @@ later:
   %whole = insertvalue { i32, [2 x i16] } undef, i16 7, 1, 1
   %part = extractvalue { i32, [2 x i16] } %whole, 1, 1
   %zeros = call i16 @llvm.ctlz.i16(i16 %part, i1 true)
-  %scaled = fmul <2 x float> %v, splat (float 1.000000e-30)
+  %scaled = fmul <2 x float> %v, splat (float 0x39B4484C00000000)
   store <2 x float> %scaled, ptr %slot
   store half 0xH3C00, ptr addrspacecast (ptr addrspace(3) getelementptr ([4 x [4 x half]], ptr addrspace(3) @tile, i64 0, i64 1, i64 2) to ptr)
   call void @llvm.nvvm.barrier0()

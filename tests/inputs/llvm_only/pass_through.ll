@@ -41,3 +41,5 @@ attributes #2 = { nounwind }
 !0 = !{!1}
 !1 = distinct !{!1, !2, !"scope"}
 !2 = distinct !{!2, !"domain"}
+
+^0 = module: (path: "", hash: (0, 0, 0, 0, 0))
