@@ -23,9 +23,10 @@ impl Files {
             append!(out, ".file {number} \"");
             for byte in file.bytes() {
                 match byte {
-                    b'\\' => out.push_str("\\\\"),
+                    // `ptxas` knows no escapes, and takes a backslash as a separator.
+                    b'\\' => out.push('/'),
                     b' '..=b'~' if byte != b'"' => out.push(byte.into()),
-                    _ => append!(out, "\\{byte:03o}"),
+                    _ => append!(out, "%{byte:02X}"),
                 }
             }
             out.push_str("\"\n");

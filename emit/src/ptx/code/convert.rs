@@ -74,7 +74,7 @@ impl Code {
         if from == BFloat {
             return self.float_to_int(signed, self.convert_float(x, from, Single), Single, bits);
         }
-        self.fit(self.convert(".rzi", Ty::int(signed, container(bits).max(32)), Ty::Float(from), x), bits)
+        self.fit(self.convert(".rzi", Ty::int(signed, container(bits)), Ty::Float(from), x), bits)
     }
 
     fn float_to_wide(&self, signed: bool, x: Val) -> Val {
@@ -90,7 +90,7 @@ impl Code {
     /// `llvm.fptosi.sat` and `llvm.fptoui.sat`, to at most 64 bits.
     pub fn float_to_int_saturating(&self, signed: bool, x: Val, from: Float, bits: u32) -> Val {
         // `cvt` itself stops at the ends of its type, but what it makes of a NaN depends on the types.
-        let whole = self.float_to_int(signed, x, from, container(bits).max(32));
+        let whole = self.float_to_int(signed, x, from, container(bits));
         let largest = (mask(bits) >> u32::from(signed)) as i128;
         let clamped = match signed {
             _ if whole.bits == bits => whole,

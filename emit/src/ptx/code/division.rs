@@ -108,3 +108,24 @@ impl Code {
         self.int(Add, self.with(AShr, high, shift.into()), self.with(LShr, high, top))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::reciprocal;
+
+    #[test]
+    fn a_reciprocal_divides_every_number_of_its_precision() {
+        for divisor in (3..1u128 << 10).filter(|divisor| !divisor.is_power_of_two()) {
+            for precision in [9, 10] {
+                let (factor, shift) = reciprocal(divisor, 10, precision);
+                assert!(factor < 1 << 11);
+                assert!((0..1 << precision).all(|x| (x * factor) >> (10 + shift) == x / divisor), "{divisor}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_largest_divisor_does_not_overflow() {
+        assert_eq!(reciprocal(u64::MAX.into(), 64, 64), ((1 << 63) + 1, 63));
+    }
+}
