@@ -57,18 +57,18 @@ impl Flags {
 
     /// The fewest words that say these flags.
     pub fn words(mut self) -> impl Iterator<Item = &'static str> {
-        Self::NAMES.iter().filter_map(move |&(flag, word)| {
-            self.contains(flag).then(|| {
-                self.remove(flag);
-                word
-            })
+        std::iter::from_fn(move || {
+            let &(flag, word) = Self::NAMES.iter().find(|entry| self.contains(entry.0))?;
+            self.remove(flag);
+            Some(word)
         })
     }
 
     /// The flags that mean something on this operation, when it gives a `ty`.
     pub fn meaningful(op: Op, ty: Type) -> Self {
         use Opcode::*;
-        let on_floats = if matches!(ty.lane(), Some(Scalar::Float(_))) { Self::FAST } else { Self::empty() };
+        let may_hold_floats = matches!(ty, Type::Aggregate(_)) || matches!(ty.lane(), Some(Scalar::Float(_)));
+        let on_floats = if may_hold_floats { Self::FAST } else { Self::empty() };
         match op {
             Op::Math(Add | Sub | Mul | Shl | Trunc) => Self::NSW | Self::NUW,
             Op::Math(UDiv | SDiv | LShr | AShr) => Self::EXACT,

@@ -229,7 +229,7 @@ impl Checker<'_> {
             _ => return Err("give the access a pointer, and values of the type that it accesses"),
         };
         let is_word = || {
-            accessed.lane().is_some_and(|lane| self.module.scalar_bits(lane) % 8 == 0)
+            accessed.lane().is_some_and(|lane| self.module.scalar_bits(lane).is_multiple_of(8))
                 && self.module.store_size(accessed).is_power_of_two()
         };
         require(!access.sync.is_atomic() || is_word(), "make an atomic access 1, 2, 4, 8 or 16 bytes wide")

@@ -5,9 +5,8 @@ use logos::Logos;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\u{feff}]+")]
-#[logos(skip(r";[^\r\n]*", allow_greedy = true))]
-// The summary for link-time optimization describes the code as it was, and LLVM computes it anew.
-#[logos(skip(r"\^[0-9]+ = [^\r\n]*", allow_greedy = true))]
+// Comments, and the summary for link-time optimization, which LLVM computes anew from the changed code.
+#[logos(skip(r"(;|\^[0-9]+ = )[^\r\n]*", allow_greedy = true))]
 #[logos(subpattern letter = r"[-a-zA-Z$._0-9\u{c0}-\u{fefe}\u{ff00}-\u{10ffff}]")]
 #[logos(subpattern name = r#"((?&letter)+|"[^"]*")"#)]
 pub enum Kind {
