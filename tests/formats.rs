@@ -107,6 +107,28 @@ fn offsets_agree_with_llvm() {
     }
 }
 
+/// Work that grew with the square of these sizes would take minutes.
+#[test]
+fn large_modules_take_linear_time() {
+    const COUNT: usize = 60_000;
+    let each = |line: &dyn Fn(usize) -> String| (0..COUNT).map(line).collect::<String>();
+    let fields = each(&|_| "i32, ".into());
+    let cases = each(&|n| format!("i32 {n}, label %b{n}\n"));
+    let blocks = each(&|n| format!("b{n}: %x{n} = getelementptr %wide, ptr %p, i32 0, i32 {n}  br label %end\n"));
+    let sources = each(&|n| format!(", [ %x{n}, %b{n} ]"));
+    let text = format!(
+        "%wide = type {{ {fields} i8 }}
+        define ptr @f(ptr %p, i32 %n) {{
+          start: switch i32 %n, label %end [ {cases} ] {blocks}
+          end: %result = phi ptr [ null, %start ] {sources}  ret ptr %result
+        }}"
+    );
+    let start = std::time::Instant::now();
+    let module = warpsat::read(&write(&warpsat::read(&text).unwrap(), Format::Sexpr)).unwrap();
+    assert!(write(&module, Format::Llvm).contains(&format!("i64 {}", 4 * (COUNT - 1))));
+    assert!(start.elapsed().as_secs() < 30);
+}
+
 #[test]
 fn the_examples_of_the_format_guide_are_valid() {
     let guide = std::fs::read_to_string(common::path("docs/kernel-format.md")).unwrap();

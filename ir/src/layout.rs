@@ -12,6 +12,8 @@ pub struct DataLayout {
     integers: Vec<(u32, Align)>,
     /// The size and alignment of each type that came through [`Module::add_aggregate`].
     measured: Map<AggregateId, (u64, Align)>,
+    /// The same structs' [`Module::field_offsets`].
+    offsets: Map<AggregateId, Vec<u64>>,
 }
 
 impl DataLayout {
@@ -42,6 +44,10 @@ impl Module {
     pub fn add_aggregate(&mut self, aggregate: Aggregate) -> Type {
         let id = self.aggregates.push(aggregate);
         let ty = Type::Aggregate(id);
+        if let Aggregate::Struct { fields, packed, .. } = &self.aggregates[id] {
+            let offsets = self.field_offsets(fields, *packed);
+            self.layout.offsets.insert(id, offsets);
+        }
         let measures = (self.store_size(ty), self.align(ty));
         self.layout.measured.insert(id, measures);
         ty
@@ -178,17 +184,27 @@ impl Module {
         }
     }
 
+    /// Where each field starts, and then where the last ends.
+    fn field_offsets(&self, fields: &[Type], packed: bool) -> Vec<u64> {
+        let (mut offsets, mut end) = (Vec::with_capacity(fields.len() + 1), 0u64);
+        for &field in fields {
+            let start = if packed { end } else { end.next_multiple_of(self.align(field).bytes()) };
+            offsets.push(start);
+            end = start + self.size(field);
+        }
+        offsets.push(end);
+        offsets
+    }
+
     /// Where an aggregate's field or element starts; for the index past the last, where that one ends.
     pub fn field_offset(&self, ty: Type, index: u64) -> u64 {
         let Type::Aggregate(id) = ty else { return 0 };
         match &self.aggregates[id] {
             Aggregate::Array { element, .. } => self.size(*element).saturating_mul(index),
             Aggregate::Struct { fields, packed, .. } => {
-                let start =
-                    |end: u64, field| if *packed { end } else { end.next_multiple_of(self.align(field).bytes()) };
-                let end =
-                    fields.iter().take(index as usize).fold(0, |end, &field| start(end, field) + self.size(field));
-                fields.get(index as usize).map_or(end, |&field| start(end, field))
+                let index = index.min(fields.len() as u64) as usize;
+                let known = self.layout.offsets.get(&id).map(|offsets| offsets[index]);
+                known.unwrap_or_else(|| self.field_offsets(fields, *packed)[index])
             }
             Aggregate::Opaque(_) => 0,
         }

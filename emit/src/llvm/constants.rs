@@ -66,6 +66,10 @@ impl Writer<'_> {
         }
     }
 
+    fn is_array(&self, ty: Type) -> bool {
+        matches!(ty, Type::Aggregate(id) if matches!(self.module.aggregates[id], Aggregate::Array { .. }))
+    }
+
     /// A vector or aggregate; `part` writes the value at a position, given its type.
     fn parts(&self, ty: Type, part: impl Fn(usize, Type) -> String) -> String {
         let types = (0..).map_while(|index| self.module.part(ty, index));
@@ -101,10 +105,7 @@ impl Writer<'_> {
             Initializer::Zeros => "zeroinitializer".into(),
             Initializer::Undef => "undef".into(),
             Initializer::Bits(bits) => self.bits(*bits, ty),
-            Initializer::Bytes(bytes) if matches!(ty, Type::Aggregate(id) if matches!(self.module.aggregates[id], Aggregate::Array { .. })) =>
-            {
-                format!("c{}", string(bytes))
-            }
+            Initializer::Bytes(bytes) if self.is_array(ty) => format!("c{}", string(bytes)),
             Initializer::Bytes(bytes) => self.parts(ty, |index, ty| self.bits(bytes[index].into(), ty)),
             Initializer::Parts(parts) => self.parts(ty, |index, ty| self.initializer(&parts[index], ty)),
             Initializer::Address { of, space, offset } => {

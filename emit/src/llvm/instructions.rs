@@ -5,8 +5,8 @@ use super::{Writer, attachments};
 use crate::spelling::{LocalNames, joined, string, when, words};
 use cranelift_entity::SecondaryMap;
 use warpsat_ir::{
-    Access, Block, Body, Diagnostic, Flags, Inst, Named, Op, Opcode, Shape, Space, Spelling, Synchronization, Type,
-    Value,
+    Access, Block, Body, Diagnostic, Flags, Inst, Map, Named, Op, Opcode, Shape, Space, Spelling, Synchronization,
+    Type, Value,
 };
 
 /// A body with the names of its values and blocks, each with its `%`.
@@ -61,13 +61,12 @@ pub fn flags(inst: &Inst) -> String {
 impl Writer<'_> {
     pub(super) fn body(&mut self, names: &mut Names) -> Result<String, Diagnostic> {
         let body = names.body;
-        let mut text = String::new();
+        let (mut text, edges) = (String::new(), repeated_edges(body));
         for &block in &body.order {
             let is_entry = block == body.entry();
             if !is_entry || body[block].name.is_some() {
                 text += &format!("{}{}:\n", when(!is_entry, "\n"), &names.blocks[block][1..]);
             }
-            let edges = incoming_edges(body, block);
             for &value in &body[block].insts {
                 let inst = &body[value];
                 let line = match inst.op {
@@ -111,11 +110,13 @@ impl Writer<'_> {
         format!("{} {}", self.ty(names.body[value].ty), self.value(names, value))
     }
 
-    fn phi(&self, names: &Names, inst: &Inst, block: Block, edges: &[usize]) -> String {
-        let preds = &names.body[block].preds;
-        let entry =
-            |&edge: &usize| format!("[ {}, {} ]", self.value(names, inst.args[edge]), names.blocks[preds[edge]]);
-        words(["phi", &flags(inst), &self.ty(inst.ty), &joined(edges.iter().map(entry), ", ")])
+    /// LLVM's phis name a predecessor once for each edge from it.
+    fn phi(&self, names: &Names, inst: &Inst, block: Block, edges: &Map<(Block, Block), usize>) -> String {
+        let entries = names.body[block].preds.iter().zip(&inst.args).flat_map(|(&pred, &arg)| {
+            let entry = format!("[ {}, {} ]", self.value(names, arg), names.blocks[pred]);
+            std::iter::repeat_n(entry, edges.get(&(pred, block)).copied().unwrap_or(1))
+        });
+        words(["phi", &flags(inst), &self.ty(inst.ty), &joined(entries, ", ")])
     }
 
     fn instruction(&mut self, names: &mut Names, inst: &Inst, block: Block) -> Result<String, Diagnostic> {
@@ -209,16 +210,12 @@ impl Writer<'_> {
     }
 }
 
-/// The position among the predecessors for each edge into the block: LLVM's phis repeat a block that has several.
-fn incoming_edges(body: &Body, block: Block) -> Vec<usize> {
-    if body.phis(block).is_empty() {
-        return Vec::new();
+/// How many edges lead from one block to another, where there are several.
+fn repeated_edges(body: &Body) -> Map<(Block, Block), usize> {
+    let mut counts = Map::default();
+    for &from in body.order.iter().filter(|&&from| body[from].succs.len() > 1) {
+        body[from].succs.iter().for_each(|&to| *counts.entry((from, to)).or_default() += 1);
     }
-    let edges_from = |pred: Block| body[pred].succs.iter().filter(|&&succ| succ == block).count();
-    body[block]
-        .preds
-        .iter()
-        .enumerate()
-        .flat_map(|(index, &pred)| std::iter::repeat_n(index, edges_from(pred)))
-        .collect()
+    counts.retain(|_, count| *count > 1);
+    counts
 }

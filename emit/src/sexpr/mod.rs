@@ -9,8 +9,8 @@ mod literals;
 use crate::spelling::{joined, name, string, when, words};
 use std::cell::{Cell, RefCell};
 use warpsat_ir::{
-    AggregateId, Align, Attribute, Attributes, Diagnostic, Function, FunctionId, KERNEL_FORMAT_VERSION, Linkage,
-    Module, Named, Referent, Set, Span, Symbol, Target, Variable,
+    AggregateId, Align, Attribute, Attributes, Diagnostic, Function, FunctionId, KERNEL_FORMAT_VERSION, Linkage, Map,
+    Module, Named, Referent, Set, Span, Symbol, Target, Text, Variable,
 };
 
 /// Module flags that change the meaning of code. The others are about debug information and the host.
@@ -20,8 +20,14 @@ const KEPT_FLAGS: [&str; 3] = ["nvvm-reflect", "amdhsa", "amdgpu"];
 pub fn write(module: &Module, target: &Target) -> Result<String, Diagnostic> {
     let mut module = module.clone();
     module.retarget(target);
-    let writer =
-        Writer { module: &module, types: Default::default(), used: Default::default(), place: Cell::default() };
+    let comdats = module.comdats.iter().cloned().collect();
+    let writer = Writer {
+        module: &module,
+        comdats,
+        types: Default::default(),
+        used: Default::default(),
+        place: Cell::default(),
+    };
 
     let mut header = vec![format!("(warpsat {KERNEL_FORMAT_VERSION})"), format!("(target {target})")];
     let texts = [("triple", &module.triple), ("layout", &module.layout.text)];
@@ -50,6 +56,8 @@ pub fn write(module: &Module, target: &Target) -> Result<String, Diagnostic> {
 
 struct Writer<'a> {
     module: &'a Module,
+    /// The selection kind of each comdat.
+    comdats: Map<Text, Text>,
     /// The named types used so far, and their definitions in an order that can be read.
     types: RefCell<(Set<AggregateId>, Vec<String>)>,
     used: RefCell<Set<FunctionId>>,
@@ -90,7 +98,7 @@ impl Writer<'_> {
     fn symbol_options(&self, symbol: &Symbol) -> String {
         let flags = symbol.qualifiers.iter().chain(&symbol.unnamed_address).map(|word| flag(word));
         let section = symbol.section.as_deref().map(string).unwrap_or_default();
-        let comdat = self.module.comdats.iter().find(|comdat| symbol.comdat.as_ref() == Some(&comdat.0));
+        let comdat = symbol.comdat.as_ref().and_then(|name| self.comdats.get_key_value(name));
         let comdat = comdat.map(|(name, selection)| format!("{} {selection}", string(&**name))).unwrap_or_default();
         let linkage = flag(when(symbol.linkage != Linkage::External, symbol.linkage.word()));
         words([linkage, words(flags), setting("section", section), setting("comdat", comdat)])

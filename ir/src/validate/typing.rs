@@ -85,7 +85,8 @@ impl Checker<'_> {
                 "give a vector and an integer index",
             ),
             Op::InsertLane => require(
-                matches!(*operands, [whole @ Type::Vector(lane, _), part, Type::Int(_)] if whole == ty && part == lane.into()),
+                matches!(*operands, [Type::Vector(lane, _), part, Type::Int(_)] if part == lane.into())
+                    && operands[0] == ty,
                 "give a vector, a value of its lanes' type and an integer index",
             ),
             Op::PickLanes => self.pick_lanes(inst, operands),

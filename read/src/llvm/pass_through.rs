@@ -24,7 +24,7 @@ impl Parser<'_> {
                 // The writer numbers the groups anew.
                 self.group(position)?;
                 let open = self.group_positions[self.tokens.text_at(position)];
-                piece += &self.tokens.line(open + 1..self.tokens.after(open) - 1);
+                piece += &self.group_text(open);
             } else {
                 piece += self.tokens.text_at(position);
             }
@@ -33,6 +33,18 @@ impl Parser<'_> {
         let entry = self.templates.entry(Template { pieces });
         let id = *entry.or_insert_with_key(|template| self.module.templates.push(template.clone()));
         Ok(Inst::new(if is_debug { Op::Debug(id) } else { Op::Opaque(id) }, ty, &args))
+    }
+
+    /// The attributes of the group that opens here, as they are written outside one: `alignstack(8)` for `alignstack=8`.
+    fn group_text(&self, open: usize) -> String {
+        let (mut text, mut start, end) = (String::new(), open + 1, self.tokens.after(open) - 1);
+        for position in open + 1..end {
+            if self.tokens.text_at(position) == "=" && self.tokens.kind_at(position + 1) == Kind::Number {
+                text += &format!("{}({}) ", self.tokens.line(start..position), self.tokens.text_at(position + 1));
+                start = position + 2;
+            }
+        }
+        text + &self.tokens.line(start..end)
     }
 
     /// The operand that this token names. Symbols are operands too, so that analyses see their addresses escape.

@@ -36,7 +36,7 @@ declare void @llvm.assume(i1)
 
 attributes #0 = { alignstack=16 "target-cpu"="gfx942" }
 attributes #1 = { "key"="a\22b" }
-attributes #2 = { nounwind }
+attributes #2 = { alignstack=8 nounwind }
 
 !0 = !{!1}
 !1 = distinct !{!1, !2, !"scope"}
