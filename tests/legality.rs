@@ -1,13 +1,10 @@
-//! The legality cases: no rewrite may break a keep case, and each listed fire case must be rewritten.
+//! The legality cases: no rewrite may break a keep case, and each fire case must be rewritten.
 
 mod common;
 
 use libtest_mimic::{Arguments, Trial};
 use std::path::Path;
 use std::process::Command;
-
-/// The fire cases that the optimizer has to meet, without `fire_`.
-const FIRES: &[&str] = &[];
 
 fn trial(case: &Path, level: &'static [&'static str]) -> Trial {
     let case = case.to_owned();
@@ -23,6 +20,6 @@ fn main() {
     let cases = common::files("tests/legality/cases", &["ll"]);
     let keeps = cases.iter().filter(|case| common::stem(case).starts_with("keep_"));
     let keeps = keeps.flat_map(|case| [trial(case, &["-O0"]), trial(case, &[])]);
-    let fires = FIRES.iter().map(|name| trial(&common::path(&format!("tests/legality/cases/fire_{name}.ll")), &[]));
+    let fires = cases.iter().filter(|case| common::stem(case).starts_with("fire_")).map(|case| trial(case, &[]));
     libtest_mimic::run(&Arguments::from_args(), keeps.chain(fires).collect()).exit();
 }
