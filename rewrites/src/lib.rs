@@ -7,7 +7,7 @@
 mod chain;
 mod defer;
 mod journal;
-mod language;
+pub mod language;
 mod marks;
 pub mod prepare;
 mod saturate;

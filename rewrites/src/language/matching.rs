@@ -5,8 +5,7 @@
 use super::{MAX_VARIABLES, Rule, SELF, Term, Variable};
 use smallvec::SmallVec;
 use warpsat_egraph::{Graph, Id, Kind, Node};
-use warpsat_ir::evaluate::{exact_float, mask};
-use warpsat_ir::{Op, Type};
+use warpsat_ir::Op;
 
 /// How many nodes of a class a pattern looks at.
 const MAX_NODES: usize = 12;
@@ -26,15 +25,6 @@ impl Match<'_> {
 
     pub(super) fn kind(&self, graph: &Graph, variable: Variable) -> Kind {
         self.kinds[variable].unwrap_or_else(|| graph.definition(self.class(variable)).kind)
-    }
-}
-
-/// The bits of a literal in a type.
-pub(super) fn literal(term: &Term, ty: Type) -> Option<u64> {
-    match (term, ty) {
-        (Term::Int(value), _) => Some(*value as u64 & mask(ty.word_bits()?)),
-        (Term::Float(value), Type::Float(format)) => exact_float(format, *value),
-        _ => None,
     }
 }
 
@@ -81,7 +71,7 @@ impl Matcher<'_, '_> {
             }
             _ => {
                 let data = graph.data(class);
-                if data.constant.is_some() && data.constant == literal(pattern, data.ty) {
+                if data.constant.is_some() && data.constant == pattern.literal(data.ty) {
                     then(self);
                 }
             }

@@ -4,12 +4,13 @@ mod build;
 mod matching;
 mod parse;
 mod questions;
+mod typing;
 
 pub(crate) use build::Builder;
 pub(crate) use matching::Match;
 pub use parse::RuleError;
+pub use questions::{Question, are_same_size};
 
-use questions::Question;
 use std::sync::LazyLock;
 use warpsat_egraph::{Head, Kind};
 use warpsat_ir::{Flags, Map, Text};
@@ -26,12 +27,13 @@ const BUILT_IN: &[(&str, &str)] = &[
 
 const MAX_VARIABLES: usize = 8;
 /// The variable `?self`, the class of the whole match.
-const SELF: Variable = 0;
+pub const SELF: Variable = 0;
 
-type Variable = usize;
+/// A position in [`Rule::variables`].
+pub type Variable = usize;
 
 #[derive(Clone, Debug)]
-pub(crate) enum Term {
+pub enum Term {
     Any,
     Variable(Variable),
     Int(i64),
@@ -56,14 +58,14 @@ pub(crate) enum Term {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Condition {
+pub enum Condition {
     Question(Question, Vec<Variable>),
     /// A comparison that constants and known bits prove.
     Holds(Term),
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Action {
+pub enum Action {
     Equal(Term),
     /// Like `Equal`, but the result is matched again before it is added, and is left out if it steps further.
     Step(Term),
@@ -72,7 +74,7 @@ pub(crate) enum Action {
 
 /// What a chain rule does to the effect that it matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Edit {
+pub enum Edit {
     Remove,
     /// A loop's stores to one address become one at each exit.
     Sink,
@@ -89,9 +91,13 @@ pub struct Rule {
     pub name: Text,
     /// The name of its file.
     pub group: String,
-    pub(crate) pattern: Term,
-    pub(crate) action: Action,
-    pub(crate) conditions: Vec<Condition>,
+    /// The line of its file where it starts.
+    pub line: usize,
+    /// The name of each variable.
+    pub variables: Vec<String>,
+    pub pattern: Term,
+    pub action: Action,
+    pub conditions: Vec<Condition>,
 }
 
 impl Rule {
@@ -105,6 +111,14 @@ impl Rule {
 pub struct Rules {
     rules: Vec<Rule>,
     by_head: Map<Head, Vec<usize>>,
+}
+
+impl FromIterator<Rule> for Rules {
+    fn from_iter<I: IntoIterator<Item = Rule>>(rules: I) -> Self {
+        let mut all = Self::default();
+        rules.into_iter().for_each(|rule| all.push(rule));
+        all
+    }
 }
 
 impl Rules {
@@ -121,13 +135,15 @@ impl Rules {
 
     /// Adds the rules of one file.
     pub fn add(&mut self, group: &str, text: &str) -> Result<(), RuleError> {
-        for rule in parse::rules(group, text)? {
-            if let Term::Node { head, .. } = rule.pattern {
-                self.by_head.entry(head).or_default().push(self.rules.len());
-            }
-            self.rules.push(rule);
-        }
+        parse::rules(group, text)?.into_iter().for_each(|rule| self.push(rule));
         Ok(())
+    }
+
+    fn push(&mut self, rule: Rule) {
+        if let Term::Node { head, .. } = rule.pattern {
+            self.by_head.entry(head).or_default().push(self.rules.len());
+        }
+        self.rules.push(rule);
     }
 
     pub fn all(&self) -> &[Rule] {

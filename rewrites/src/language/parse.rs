@@ -33,15 +33,15 @@ pub(super) fn rules(group: &str, text: &str) -> Result<Vec<Rule>, RuleError> {
             _ => forms.push((number, code)),
         }
     }
-    let parse = |form: &str| {
+    let parse = |line, form: &str| {
         // The outer list makes text after the rule an error, where the parser would ignore it.
         let balanced = form.matches('(').count() == form.matches(')').count();
         match parse_str(&format!("({form})")) {
-            Ok(Sexp::List(items)) if balanced && items.len() == 1 => Parser::default().rule(group, &items[0]),
+            Ok(Sexp::List(items)) if balanced && items.len() == 1 => Parser::default().rule(group, line, &items[0]),
             _ => Err("expected one rule with balanced parentheses".into()),
         }
     };
-    forms.iter().map(|(line, form)| parse(form).map_err(|message| RuleError { line: *line, message })).collect()
+    forms.iter().map(|(line, form)| parse(*line, form).map_err(|message| RuleError { line: *line, message })).collect()
 }
 
 fn word(sexp: &Sexp) -> Option<&str> {
@@ -66,7 +66,7 @@ impl Default for Parser {
 }
 
 impl Parser {
-    fn rule(&mut self, group: &str, sexp: &Sexp) -> Result<Rule, String> {
+    fn rule(mut self, group: &str, line: usize, sexp: &Sexp) -> Result<Rule, String> {
         const FORM: &str = "expected (rule NAME PATTERN => RESULT [if CONDITION...]), or `step` or `chain` for `rule`";
         let Ok([kind, name, pattern, arrow, result, rest @ ..]) = sexp.list().map(Vec::as_slice) else {
             return Err(FORM.into());
@@ -97,7 +97,15 @@ impl Parser {
             _ => return Err(FORM.into()),
         };
         let conditions = conditions.iter().map(|condition| self.condition(condition)).collect::<Result<_, _>>()?;
-        Ok(Rule { name: name.into(), group: group.into(), pattern, action, conditions })
+        Ok(Rule {
+            name: name.into(),
+            group: group.into(),
+            line,
+            variables: self.variables,
+            pattern,
+            action,
+            conditions,
+        })
     }
 
     fn condition(&mut self, sexp: &Sexp) -> Result<Condition, String> {

@@ -6,10 +6,14 @@ use warpsat_ir::{Op, Scalar, Scope, Type};
 
 macro_rules! questions {
     ($($variant:ident $name:literal $arity:literal,)*) => {
-        #[derive(Clone, Copy, Debug)]
-        pub(crate) enum Question { $($variant),* }
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Question { $($variant),* }
 
         impl Question {
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name),* }
+            }
+
             /// The question of this name, and how many variables it takes.
             pub(super) fn from_name(name: &str) -> Option<(Self, usize)> {
                 match name { $($name => Some((Self::$variant, $arity)),)* _ => None }
@@ -79,9 +83,7 @@ impl Match<'_> {
         match question {
             Question::Constant => evident(graph.data(class(0)).constant.is_some()),
             Question::SameType => evident(ty(0) == ty(1)),
-            Question::SameSize => {
-                evident(ty(0) != ty(1) && whole_bytes(ty(0)).is_some_and(|bytes| whole_bytes(ty(1)) == Some(bytes)))
-            }
+            Question::SameSize => evident(are_same_size(ty(0), ty(1))),
             Question::SameField => fields().and_then(|(read, written)| evident(read == written)),
             Question::OtherField => fields().and_then(|(read, written)| evident(read != written)),
             Question::OnlyIncoming => {
@@ -112,6 +114,11 @@ impl Match<'_> {
             Question::UnwatchedInLoop => oracle.is_unwatched_in_loop(site()?),
         }
     }
+}
+
+/// Whether two different types are the same bytes in memory.
+pub fn are_same_size(a: Type, b: Type) -> bool {
+    a != b && whole_bytes(a).is_some_and(|bytes| whole_bytes(b) == Some(bytes))
 }
 
 /// The size of a number, or vector of numbers, whose bits are exactly its bytes in memory.
