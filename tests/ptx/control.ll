@@ -52,6 +52,20 @@ end:
   ret i64 %i
 }
 
+define i64 @old_value_and_a_constant(i64 %x, ptr %p) {
+  ; Setting the next round's 0 must not spoil the value that leaves the loop.
+  ; CHECK: mov.b64 %d, %d;
+  ; CHECK: mov.b64 %d, 0;
+entry:
+  br label %loop
+loop:
+  %first = phi i64 [ %x, %entry ], [ 0, %loop ]
+  %again = load volatile i1, ptr %p
+  br i1 %again, label %loop, label %end
+end:
+  ret i64 %first
+}
+
 define i32 @sparse(i32 %x) {
   ; CHECK: setp.ge.u32 %p, %r, 300;
   ; NOT: brx

@@ -54,9 +54,11 @@ fn each_refusal_says_where_and_what_to_do() {
 #[test]
 fn an_intrinsic_with_the_wrong_types_is_no_panic() {
     let generic = "memcpy memset va_start stacksave stackrestore expect objectsize ptrmask vector.reduce.add \
-        vector.reduce.fmin scmp uadd.sat smul.with.overflow floor lround fptosi.sat minimum is.fpclass powi ldexp frexp";
+        vector.reduce.fmin scmp uadd.sat smul.with.overflow floor lround fptosi.sat minimum is.fpclass \
+        powi ldexp frexp";
     let nvvm = "reflect ptr.global.to.gen ldg.global.i atomic.cas.gen.i.cta atomic.add.gen.f.sys rotate.b64 fma.rn.f \
-        d2i.hi shfl.sync.up.f32p vote.any.sync barrier0.and mma.m16n8k8.row.col.tf32 tex.unified.3d.v4f32.f32 flo.s.i32";
+        d2i.hi shfl.sync.up.f32p vote.any.sync barrier0.and mma.m16n8k8.row.col.tf32 \
+        tex.unified.3d.v4f32.f32 flo.s.i32";
     let names = generic.split(' ').map(String::from).chain(nvvm.split(' ').map(|name| format!("nvvm.{name}")));
     let types = ["i1", "i32", "i128", "float", "half", "ptr", "<3 x i8>", "<2 x half>", "{}", "{ i32, i1 }", "void"];
     let (mut random, mut refused) = (fastrand::Rng::with_seed(1), 0);

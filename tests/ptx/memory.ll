@@ -43,6 +43,17 @@ define void @fields_travel_together(ptr %p) {
   ret void
 }
 
+define void @three_of_four(ptr addrspace(1) %p) {
+  ; Only a load can take the fourth word along.
+  ; CHECK: .pragma "used_bytes_mask 0xfff";
+  ; CHECK: ld.global.v4.u32
+  ; CHECK: st.global.v2.u32
+  ; CHECK: st.global.u32 [%d+8]
+  %v = load <3 x float>, ptr addrspace(1) %p, align 16
+  store <3 x float> %v, ptr addrspace(1) %p, align 16
+  ret void
+}
+
 define i32 @no_load_passes_a_store_that_may_overlap(ptr %p, ptr %q) {
   ; NOT: .v2
   %second = getelementptr i8, ptr %p, i64 4

@@ -155,8 +155,15 @@ fn cover(at: &Address, widths: impl Iterator<Item = u32> + Clone) -> SmallVec<[P
 impl Code {
     /// Reads values that follow each other. `semantics` goes before the state space, and `cache` after it.
     pub fn load(&self, at: &Address, semantics: &str, cache: &str, widths: &[u32]) -> Vals {
+        let is_whole_vector = at.state == State::Global && semantics.is_empty() && at.align.bytes() >= WIDEST_ACCESS;
+        // Three aligned words are read as four. That cannot fault, and the pragma tells memory checkers so.
+        let spare = (is_whole_vector && widths.iter().sum::<u32>() == 96).then_some(32);
+        if spare.is_some() {
+            self.require(0, 83);
+            put!(self, ".pragma \"used_bytes_mask 0xfff\"");
+        }
         let mut loaded = Vals::new();
-        for piece in cover(at, widths.iter().copied()) {
+        for piece in cover(at, widths.iter().copied().chain(spare)) {
             let first = loaded.len();
             loaded.extend(piece.widths().map(|bits| self.fresh(bits).zero_from(bits)));
             let (elements, address) = (Elements(&loaded[first..]), at.plus(piece.offset as i64));

@@ -29,12 +29,20 @@ pub struct Move {
 struct Mention {
     block: Block,
     time: u32,
-    /// For a write, the register whose value is written, or else the written one itself.
-    writes: Option<Register>,
+    writes: Option<Content>,
 }
 
-/// When a register is alive, by start: the end, and the register that it holds the value of.
-type Life = BTreeMap<u32, (u32, Register)>;
+/// What a register holds. Two that hold the same at some time can be one then.
+#[derive(Clone, Copy, PartialEq)]
+enum Content {
+    /// The value of this register, which may be itself.
+    Of(Register),
+    /// The constant that is moved at this time.
+    Constant(u32),
+}
+
+/// When a register is alive, by start: the end, and what it holds.
+type Life = BTreeMap<u32, (u32, Content)>;
 
 /// The new name of each register that has one.
 #[derive(Default)]
@@ -71,7 +79,8 @@ impl Timeline {
     fn record(&mut self, block: Block, chunk: &Chunk, text: &str) {
         self.now += 2;
         if let Some(Move { to, from, .. }) = chunk.phi_move {
-            for (register, writes) in from.map(|from| (from, None)).into_iter().chain([(to, from.or(Some(to)))]) {
+            let content = from.map_or(Content::Constant(self.now), Content::Of);
+            for (register, writes) in from.map(|from| (from, None)).into_iter().chain([(to, Some(content))]) {
                 self.mentions.entry(register).or_default().push(Mention { block, time: self.now, writes });
             }
             return;
@@ -81,7 +90,7 @@ impl Timeline {
             self.now += 2 * u32::from(!is_indivisible);
             for (_, register) in Register::all_in(line) {
                 let Some(mentions) = self.mentions.get_mut(&register) else { continue };
-                let writes = mentions.is_empty().then_some(register);
+                let writes = mentions.is_empty().then_some(Content::Of(register));
                 let time = self.now + u32::from(is_indivisible && writes.is_none());
                 mentions.push(Mention { block, time, writes });
             }
@@ -107,7 +116,7 @@ impl Timeline {
         let mut life = Life::new();
         for (block, outlives) in outlives {
             let Range { mut start, end: block_end } = self.blocks[block];
-            let (mut end, mut value) = (start, register);
+            let (mut end, mut value) = (start, Content::Of(register));
             for mention in by_block.get(&block).copied().unwrap_or_default() {
                 if let Some(written) = mention.writes {
                     life.extend((start < end).then_some((start, (end, value))));
@@ -121,7 +130,7 @@ impl Timeline {
     }
 }
 
-fn overlapping(life: &Life, start: u32, end: u32) -> impl Iterator<Item = (u32, u32, Register)> {
+fn overlapping(life: &Life, start: u32, end: u32) -> impl Iterator<Item = (u32, u32, Content)> {
     life.range(..end).rev().map(|(&start, &(end, value))| (start, end, value)).take_while(move |other| other.1 > start)
 }
 

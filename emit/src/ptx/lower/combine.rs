@@ -136,7 +136,7 @@ impl Lowering<'_> {
             let adjacent = 1 + rest.windows(2).take(16).take_while(|pair| pair[0].end == pair[1].start).count();
             let fills_an_access = |count: &usize| {
                 let size = (rest[count - 1].end - first.start) as u64;
-                size.is_power_of_two() && size <= align.bytes().min(16)
+                (size.is_power_of_two() || size == 12 && !run.stores) && size <= align.bytes().min(16)
             };
             let (members, later) = rest.split_at((2..=adjacent).rev().find(fills_an_access).unwrap_or(1));
             rest = later;
