@@ -75,6 +75,17 @@ define i32 @no_store_passes_its_load_or_a_fence(ptr %p, ptr %q) {
   ret i32 %x
 }
 
+define i32 @a_rising_load_does_not_cross_a_sinking_store(ptr %p) {
+  ; NOT: ld.v2
+  %second = getelementptr i8, ptr %p, i64 4
+  store i32 1, ptr %p, align 8
+  %y = load i32, ptr %second, align 4
+  store i32 2, ptr %second, align 4
+  %x = load i32, ptr %p, align 8
+  %sum = add i32 %x, %y
+  ret i32 %sum
+}
+
 define void @short_blocks(ptr %p, ptr %q) {
   ; A move reads everything before it writes.
   ; CHECK: ld.v4.u32

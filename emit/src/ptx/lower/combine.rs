@@ -36,7 +36,8 @@ struct Run {
     stores: bool,
     invariant: bool,
     members: Vec<Member>,
-    /// The stores through the same pointer that a later load would have to pass.
+    /// The stores through the same pointer that a later load would have to pass: those since the first load, and
+    /// those before it that may yet sink below it.
     passed: Vec<Member>,
 }
 
@@ -87,7 +88,11 @@ impl Lowering<'_> {
             }
             match open.iter_mut().find(|run| joins(run)) {
                 Some(run) => run.members.push(member),
-                None => open.push(Run { root, stores, invariant, members: vec![member], passed: Vec::new() }),
+                None => {
+                    let pending = open.iter().filter(|run| !stores && run.stores && run.root == root);
+                    let passed = pending.flat_map(|run| run.members.iter().copied()).collect();
+                    open.push(Run { root, stores, invariant, members: vec![member], passed });
+                }
             }
             if open.len() > MOST_OPEN_RUNS {
                 closed.push(open.remove(0));
