@@ -5,7 +5,9 @@ mod cost;
 mod extractor;
 mod loads;
 mod poison;
+mod pressure;
 mod values;
 
 pub use cost::Costs;
 pub use extractor::{Extraction, Tally, extract};
+pub use pressure::register_pressure;

@@ -7,7 +7,14 @@ use cranelift_entity::SecondaryMap;
 impl Body {
     /// Drops what has no observable effect and no user that has one. Debug records of dropped values say poison.
     pub fn remove_dead(&mut self, effects: &EffectTable) {
-        let is_root = |&value: &Value| self[value].op.is_terminator() || effects.of(self, value).is_observable();
+        self.remove_dead_but(effects, |_| false);
+    }
+
+    /// Like [`Self::remove_dead`], where the effects of what `is_idle` picks do not count.
+    pub fn remove_dead_but(&mut self, effects: &EffectTable, is_idle: impl Fn(Value) -> bool) {
+        let is_root = |&value: &Value| {
+            self[value].op.is_terminator() || effects.of(self, value).is_observable() && !is_idle(value)
+        };
         let mut work: Vec<Value> = self.insts().map(|(_, value)| value).filter(is_root).collect();
         let mut live = SecondaryMap::<Value, bool>::new();
         while let Some(value) = work.pop() {

@@ -170,6 +170,14 @@ pub struct Copies {
 }
 
 impl Copies {
+    pub fn insert(&mut self, original: Value, copy: Value) {
+        self.values.insert(original, copy);
+    }
+
+    pub fn insert_block(&mut self, original: Block, copy: Block) {
+        self.blocks.insert(original, copy);
+    }
+
     pub fn block(&self, original: Block) -> Block {
         self.blocks.get(&original).copied().unwrap_or(original)
     }

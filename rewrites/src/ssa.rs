@@ -82,6 +82,14 @@ impl Twins {
         }
         Self { blocks, copies }
     }
+
+    /// Inserts instructions before one of the copies.
+    pub fn insert_before(&self, body: &mut Body, copy: Value, insts: Vec<Value>) {
+        let mut blocks = self.blocks.iter().map(|&block| self.copies.block(block));
+        let found = blocks.find_map(|block| Some((block, body[block].insts.iter().position(|&value| value == copy)?)));
+        let (block, index) = found.expect("the instruction is in a copied block");
+        body[block].insts.splice(index..index, insts);
+    }
 }
 
 /// Makes each use of a copied value, outside its own set of blocks, take whichever of the two ran last.

@@ -10,6 +10,7 @@ use std::fmt;
 use warpsat_ir::analysis::Context;
 use warpsat_ir::effects::EffectTable;
 use warpsat_ir::{Module, Span, Target};
+use warpsat_rewrites::shape::{Machine, with_machine};
 
 /// The explanations for one function, most valuable first.
 #[derive(Clone, Debug)]
@@ -59,12 +60,16 @@ impl fmt::Display for Entry {
 /// Optimizes each function of a module, without changing it, and explains the result.
 /// `name` and `text` are the input's, for the line numbers.
 pub fn explain(module: &Module, target: &Target, name: &str, text: &str) -> Vec<Explanation> {
-    let effects = EffectTable::new(module);
     let input = words::Input::new(name, text);
+    with_machine(&mut module.clone(), target, |module, machine| explain_functions(module, target, machine, &input))
+}
+
+fn explain_functions(module: &Module, target: &Target, machine: &Machine, input: &words::Input) -> Vec<Explanation> {
+    let effects = EffectTable::new(module);
     let explain = |function: &warpsat_ir::Function| {
         let (context, body) = (Context { effects: &effects, function }, function.body.as_ref()?);
-        let mut observer = Observer::new(&input, target);
-        let (optimized, report) = run_pipeline(context, body, Settings::new(target), Some(&mut observer));
+        let mut observer = Observer::new(input, target);
+        let (optimized, report) = run_pipeline(context, body, Settings::new(target), machine, Some(&mut observer));
         let entries = if optimized.is_some() { observer.finish(context, body, &report) } else { Vec::new() };
         Some(Explanation { function: report.name.clone(), summary: report.to_string(), entries })
     };

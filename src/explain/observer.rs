@@ -9,7 +9,7 @@ use warpsat_extract::{Costs, Extraction};
 use warpsat_ir::analysis::Context;
 use warpsat_ir::effects::Spaces;
 use warpsat_ir::{Block, Body, Flags, Map, Op, Ordering, Scope, Set, Span, Target, Value};
-use warpsat_rewrites::shape::Plan;
+use warpsat_rewrites::shape::{BatchPlan, GuardPlan, StraightPlan};
 use warpsat_rewrites::{Rule, Rules};
 
 const GUARD: &str = "guard";
@@ -64,7 +64,11 @@ impl<'a> Observer<'a> {
             sites: Vec::new(),
             subject: None,
         };
-        let name = if rule == GUARD { format!("loop {}", words.at(subject)) } else { words.name(subject) };
+        let name = if oracle.body[subject].op.is_terminator() {
+            format!("loop {}", words.at(subject))
+        } else {
+            words.name(subject)
+        };
         let (rest, remedy) = rest(&mut words);
         let frequency = oracle.facts.places.block(subject).map_or(1.0, |block| self.frequencies[block]);
         let weight = frequency
@@ -160,7 +164,7 @@ impl<'a> Observer<'a> {
     }
 
     /// Explains what is left once the rules have nothing more to do, and the guards that are about to be added.
-    pub fn settled(&mut self, oracle: Oracle, plans: &[Plan]) {
+    pub fn settled(&mut self, oracle: Oracle, plans: &[GuardPlan]) {
         let (body, graph) = (oracle.body, oracle.graph);
         let classes = self.by_class(oracle);
         let chains: Map<Value, Heard> =
@@ -190,6 +194,21 @@ impl<'a> Observer<'a> {
             self.add(oracle, true, GUARD, body.terminator(plan.header()), |_| {
                 ("gets a second version, behind a run-time test".into(), None)
             });
+        }
+    }
+
+    pub fn versioned(&mut self, oracle: Oracle, batches: &[BatchPlan], straights: &[StraightPlan]) {
+        for plan in batches {
+            let deed = format!(
+                "runs in batches that keep {} registers of loads in flight: a run-time test counts its iterations and checks its addresses",
+                plan.registers
+            );
+            self.add(oracle, true, "batch", oracle.body.terminator(plan.header()), |_| (deed, None));
+        }
+        for plan in straights {
+            let deed =
+                "and the accesses after it get a second version, behind a run-time test of overlap and alignment";
+            self.add(oracle, true, GUARD, plan.first_access(), |_| (deed.into(), None));
         }
     }
 

@@ -1,149 +1,143 @@
-//! The way of one function: prepare, rounds of rewriting, guards, more rounds, marks.
+//! The way of one function: prepare, guards, batches, wide accesses and marks, with rounds of rewriting between.
 
 use super::Settings;
 use super::report::{Kept, Report};
+use super::rounds::{Rounds, Settled};
 use crate::explain::Observer;
-use warpsat_egraph::{Facts, Graph, Oracle};
-use warpsat_extract::audit::{self, Census, Skeleton};
-use warpsat_extract::{Costs, extract};
-use warpsat_ir::analysis::{Context, Places};
-use warpsat_ir::{Body, Op, validate_body};
-use warpsat_rewrites::prepare::{lay_out, open_edges, prepare, tidy, use_path_facts};
-use warpsat_rewrites::shape::{Plan, add_guards, close_loops, forget_guards, plan_guards};
-use warpsat_rewrites::{Journal, Rules, apply_chain_rules, branch_around_deferred, mark_loads, saturate};
+use warpsat_extract::audit::{self, Census};
+use warpsat_extract::register_pressure;
+use warpsat_ir::analysis::Context;
+use warpsat_ir::{Block, Body, Op, Value, validate_body};
+use warpsat_rewrites::mark_loads;
+use warpsat_rewrites::prepare::{lay_out, prepare, tidy};
+use warpsat_rewrites::shape::{self, BatchPlan, GuardPlan, Machine};
 
-/// A round can take a store out of one more loop of a nest. This many rounds may follow each other.
-const MAX_ROUNDS: usize = 5;
-
-struct Pipeline<'a, 'o> {
-    context: Context<'a>,
-    rules: &'a Rules,
-    costs: &'a Costs,
-    audited: bool,
-    body: Body,
-    report: Report,
-    observer: Option<&'a mut Observer<'o>>,
-}
+/// With this many registers a thread, blocks of 1024 threads still launch.
+const REGISTER_LIMIT: u32 = 64;
+/// The estimate of a kernel's own registers that leaves room for a batch's addresses under that limit.
+const MAX_OWN_REGISTERS: u32 = 44;
+/// A kernel with one of these has had its registers decided by its author.
+const OCCUPANCY_ATTRIBUTES: [&str; 4] = ["nvvm.maxnreg", "nvvm.maxntid", "nvvm.reqntid", "nvvm.minctasm"];
 
 /// The optimized body, unless the input is to stay.
 pub(crate) fn run(
     context: Context,
     input: &Body,
     settings: Settings,
+    machine: &Machine,
     observer: Option<&mut Observer>,
 ) -> (Option<Body>, Report) {
-    let Settings { rules, costs, audited } = settings;
-    let report = || Report::new(context.function, input, rules);
-    let mut pipeline = Pipeline { context, rules, costs, audited, body: input.clone(), report: report(), observer };
-    match pipeline.run() {
+    let report = || Report::new(context.function, input, settings.rules);
+    let mut work = Rounds { context, settings, body: input.clone(), report: report(), observer };
+    match work.pipeline(machine) {
         Ok(()) => {
-            pipeline.report.finish(&pipeline.body);
-            (Some(pipeline.body), pipeline.report)
+            work.report.finish(&work.body);
+            (Some(work.body), work.report)
         }
         Err(why) => (None, report().kept(why)),
     }
 }
 
-impl Pipeline<'_, '_> {
-    fn run(&mut self) -> Result<(), Kept> {
+impl<'a> Rounds<'a, '_> {
+    fn pipeline(&mut self, machine: &Machine) -> Result<(), Kept> {
         let context = self.context;
         let asms = Census::of(context, &self.body, |op, effects| matches!(op, Op::Asm(_)) && effects.unique);
         self.report.prepared = prepare(context, &mut self.body);
-        let plans = self.settle(true)?;
-        if !plans.is_empty() {
-            let singles = Census::of(context, &self.body, |_, effects| effects.unique || effects.is_convergent());
-            add_guards(&mut self.body, &plans);
-            singles.check(context, &self.body)?;
-            self.report.guarded_loops = plans.len();
-            self.settle(false)?;
-            forget_guards(&mut self.body);
-            self.settle(false)?;
+        let mut settled = self.settle()?;
+        self.report.reduced_ladders = shape::reduce_ladders(context, machine, &settled.graph, &mut self.body);
+        if self.report.reduced_ladders > 0 {
+            settled = self.settle()?;
         }
+
+        let cost = |op, ty| self.settings.costs.operation(op, ty);
+        let guards = shape::plan_guards(settled.oracle(&self.body), &cost);
+        self.observer.iter_mut().for_each(|observer| observer.settled(settled.oracle(&self.body), &guards));
+        let promoted = self.add_guards(&guards, &mut settled)?;
+        if machine.is_nvidia {
+            let fallbacks: Vec<Block> = guards.iter().map(GuardPlan::header).collect();
+            self.put_loads_in_flight(machine, &promoted, &fallbacks, &mut settled)?;
+            self.widen(&settled)?;
+            shape::forget_guards(&mut self.body);
+        }
+
         tidy(&mut self.body);
         self.body.remove_dead(context.effects);
         lay_out(&mut self.body);
         self.report.marked_loads = mark_loads(context, &mut self.body);
         self.observer.iter_mut().for_each(|observer| observer.marked(context, &self.body));
         asms.check(context, &self.body)?;
-        validate_body(context.effects.module, context.function, &self.body).map_err(Kept::from)
+        Ok(validate_body(context.effects.module, context.function, &self.body)?)
     }
 
-    /// Runs rounds until one opens nothing new. With `plan`, gives the guards that would pay after that.
-    fn settle(&mut self, plan: bool) -> Result<Vec<Plan>, Kept> {
-        for _ in 0..MAX_ROUNDS {
-            self.report.path_facts += use_path_facts(self.context, &mut self.body);
-            tidy(&mut self.body);
-            open_edges(&mut self.body);
-            let closed = close_loops(self.context, &mut self.body);
-            if closed > 0 {
-                self.report.closed_loops += closed;
-                tidy(&mut self.body);
-                open_edges(&mut self.body);
+    /// Makes a change that copies code, and checks that it copied nothing that has to stay single.
+    fn copying<T>(&mut self, change: impl FnOnce(&mut Body) -> T) -> Result<T, Kept> {
+        let singles = Census::of(self.context, &self.body, |_, effects| effects.unique || effects.is_convergent());
+        let result = change(&mut self.body);
+        singles.check(self.context, &self.body)?;
+        Ok(result)
+    }
+
+    /// Gives the headers of the fast loops.
+    fn add_guards(&mut self, plans: &[GuardPlan], settled: &mut Settled<'a>) -> Result<Vec<Block>, Kept> {
+        if plans.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.report.guarded_loops = plans.len();
+        let promoted = self.copying(|body| shape::add_guards(body, plans))?;
+        self.settle()?;
+        shape::forget_guards(&mut self.body);
+        *settled = self.settle()?;
+        Ok(promoted)
+    }
+
+    fn put_loads_in_flight(
+        &mut self,
+        machine: &Machine,
+        promoted: &[Block],
+        fallbacks: &[Block],
+        settled: &mut Settled<'a>,
+    ) -> Result<(), Kept> {
+        let (oracle, cost) = (settled.oracle(&self.body), |op, ty| self.settings.costs.operation(op, ty));
+        let batches = shape::plan_batches(oracle, machine, &cost, promoted, fallbacks);
+        let straights = shape::plan_straight_guards(oracle, &cost);
+        if batches.is_empty() && straights.is_empty() {
+            return Ok(());
+        }
+        self.observer.iter_mut().for_each(|observer| observer.versioned(oracle, &batches, &straights));
+        (self.report.batched_loops, self.report.guarded_blocks) = (batches.len(), straights.len());
+        if batches.iter().any(BatchPlan::is_deep) && self.may_limit_registers() {
+            self.report.register_limit = Some(REGISTER_LIMIT);
+        }
+        self.copying(|body| shape::add_versions(body, machine, &batches, &straights))?;
+        *settled = self.settle()?;
+        for (block, order) in shape::loads_first(settled.oracle(&self.body)) {
+            audit::check_order(settled.oracle(&self.body), &self.body[block].insts, &order)?;
+            self.body[block].insts = order;
+        }
+        Ok(())
+    }
+
+    /// `ptxas` aims at 32 registers, and moves loads back to their uses to get there, unless it is given a limit.
+    fn may_limit_registers(&self) -> bool {
+        let (function, module) = (self.context.function, self.context.effects.module);
+        // A grid that synchronizes has to fit the GPU all at once, and what a call or asm needs is unknown.
+        let is_known = |(_, value): (Block, Value)| match self.body[value].op {
+            Op::Call(callee) => {
+                module.functions[callee].is_intrinsic() && !self.context.effects.of(&self.body, value).unique
             }
-            let mut facts = Facts::new(self.context, &self.body);
-            let mut graph = Graph::encode(&facts, &self.body);
-            if !self.round(&mut facts, &mut graph)? {
-                let oracle = Oracle { facts: &facts, body: &self.body, graph: &graph };
-                let mut plans = Vec::new();
-                if plan {
-                    plans = plan_guards(oracle, &|op, ty| self.costs.operation(op, ty));
-                    self.observer.iter_mut().for_each(|observer| observer.settled(oracle, &plans));
-                }
-                return Ok(plans);
-            }
-        }
-        Ok(Vec::new())
+            _ => !self.context.effects.of(&self.body, value).unique,
+        };
+        function.kernel
+            && !self.settings.cooperative
+            && !OCCUPANCY_ATTRIBUTES.iter().any(|name| function.attributes.has(name))
+            && self.body.insts().all(is_known)
+            && register_pressure(&self.body) <= MAX_OWN_REGISTERS
     }
 
-    /// Saturates, extracts, applies the chain rules and audits. Tells whether another round may find more.
-    fn round(&mut self, facts: &mut Facts, graph: &mut Graph) -> Result<bool, Kept> {
-        let Self { context, rules, costs, audited, body, report, observer } = self;
-        observer.iter_mut().for_each(|observer| observer.begin_round(facts, body));
-        let skeleton = Skeleton::of(*context, body);
-        with_journal(report, observer, |journal| saturate(graph, facts, body, rules, journal));
-        report.note_round(graph);
-        if graph.is_contradictory() {
-            return Err(Kept::Contradiction);
-        }
-
-        let moved = |report: &Report| report.tally.loads_hoisted + report.tally.loads_merged;
-        let moved_before = moved(report);
-        let extraction = extract(graph, facts, body, costs, &mut report.tally);
-        if *audited {
-            audit::check_values(Oracle { facts, body, graph }, &extraction)?;
-        }
-        observer.iter_mut().for_each(|observer| observer.extracted(Oracle { facts, body, graph }, &extraction));
-        body.retain(|value| !extraction.replacements.contains(value));
-        body.remove_dead(context.effects);
-
-        let check =
-            |oracle: Oracle, certificate: &_| if *audited { audit::check_chain(oracle, certificate) } else { Ok(()) };
-        let certificates =
-            with_journal(report, observer, |journal| apply_chain_rules(graph, facts, body, rules, journal, check))?;
-        observer.iter_mut().for_each(|observer| observer.certified(Oracle { facts, body, graph }, &certificates));
-        report.note_certificates(body, &certificates);
-        if !certificates.is_empty() {
-            body.retain(|value| !facts.removed.contains(&value));
-            facts.places = Places::new(body);
-        }
-        skeleton.check(*context, body, &extraction, &certificates)?;
-        if !certificates.is_empty() {
-            branch_around_deferred(body, facts, &certificates);
-            body.remove_dead(context.effects);
-        }
-
-        let is_decided =
-            |&block| body[body.terminator(block)].args.first().is_some_and(|&arg| matches!(body[arg].op, Op::Bits(_)));
-        let decides_branch = body.order.iter().filter(|&&block| body[block].succs.len() > 1).any(is_decided);
-        Ok(moved(report) > moved_before || !certificates.is_empty() || decides_branch)
+    fn widen(&mut self, settled: &Settled) -> Result<(), Kept> {
+        let bundles = shape::find_bundles(settled.oracle(&self.body));
+        bundles.orders.iter().try_for_each(|(old, new)| audit::check_order(settled.oracle(&self.body), old, new))?;
+        self.report.wide_accesses = shape::fuse_bundles(&mut self.body, &bundles);
+        Ok(())
     }
-}
-
-fn with_journal<T>(
-    report: &mut Report,
-    observer: &mut Option<&mut Observer>,
-    run: impl FnOnce(&mut Journal) -> T,
-) -> T {
-    let mut listener = observer.as_mut().map(|observer| |rule, subject, answer| observer.hear(rule, subject, answer));
-    run(&mut Journal { firings: &mut report.firings, listener: listener.as_mut().map(|listener| listener as _) })
 }

@@ -37,6 +37,13 @@ pub struct Report {
     pub(super) tally: Tally,
     pub(super) guarded_loops: usize,
     pub(super) closed_loops: usize,
+    pub(super) batched_loops: usize,
+    pub(super) guarded_blocks: usize,
+    pub(super) wide_accesses: usize,
+    pub(super) reduced_ladders: usize,
+    pub(super) converted_branches: usize,
+    /// The `.maxnreg` that the kernel gets.
+    pub(super) register_limit: Option<u32>,
     pub(super) marked_loads: usize,
     pub(super) firings: Vec<u32>,
     rule_names: Vec<warpsat_ir::Text>,
@@ -139,19 +146,26 @@ impl fmt::Display for Report {
             (self.barriers_removed, "barrier", "removed"),
             (self.fences_removed, "fence", "removed"),
             (self.scopes_narrowed, "scope", "narrowed"),
+            (self.batched_loops, "loop", "batched"),
+            (self.guarded_blocks, "block", "guarded"),
+            (self.wide_accesses, "wide access", "made"),
+            (self.reduced_ladders, "shuffle ladder", "reduced"),
             (self.tally.loads_hoisted, "load", "hoisted"),
             (self.tally.loads_merged, "load", "merged at a join"),
             (self.tally.loads_reused, "load", "reused"),
             (self.marked_loads, "load", "marked unclobbered"),
             (self.tally.convergent_merged, "cross-lane operation", "merged"),
             (self.path_facts, "use", "decided by a branch"),
+            (self.converted_branches, "branch", "turned into selects"),
             (self.tally.values_hoisted, "value", "hoisted"),
             (self.tally.values_simplified, "value", "simplified"),
         ];
         let phrase = |&(count, noun, verb): &(usize, &str, &str)| {
-            format!("{count} {noun}{} {verb}", if count == 1 { "" } else { "s" })
+            let plural = if noun.ends_with(['s', 'h']) { "es" } else { "s" };
+            format!("{count} {noun}{} {verb}", if count == 1 { "" } else { plural })
         };
-        let phrases: Vec<String> = changes.iter().filter(|change| change.0 > 0).map(phrase).collect();
+        let mut phrases: Vec<String> = changes.iter().filter(|change| change.0 > 0).map(phrase).collect();
+        phrases.extend(self.register_limit.map(|limit| format!("up to {limit} registers")));
         f.write_str(&if phrases.is_empty() { "no rewrite applied".into() } else { phrases.join(", ") })
     }
 }

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use warpsat_ir::analysis::Origin;
 use warpsat_ir::effects::{Reach, Spaces};
 use warpsat_ir::evaluate::{mask, sign_extend};
-use warpsat_ir::{Block, Op, Opcode, Safeguard, Type, Value};
+use warpsat_ir::{Align, Block, Op, Opcode, Safeguard, Type, Value};
 
 /// How many nodes of an address are taken apart.
 const MAX_PARTS: u32 = 24;
@@ -145,6 +145,49 @@ impl Oracle<'_> {
         let width = self.facts.context.effects.module.pointer_bits(self.graph.data(pointer).ty.space()?).min(64);
         (address.terms.is_empty() && address.modulus >= width)
             .then(|| (address.base, sign_extend(address.offset, width)))
+    }
+
+    /// How many low bits of an address only its base and its constant offset decide.
+    fn fixed_bits(self, address: &Address) -> u32 {
+        let terms = address
+            .terms
+            .iter()
+            .map(|&(term, factor)| factor.trailing_zeros() + self.graph.data(term).bits.trailing_zeros());
+        terms.fold(address.modulus, u32::min)
+    }
+
+    /// Whether a pointer is a parameter or a variable plus a multiple of `bytes`.
+    pub fn strides_by(self, pointer: Id, bytes: u64) -> bool {
+        let address = self.address(pointer);
+        let is_fixed =
+            matches!(self.graph.definition(address.base).kind, Kind::Pure(Op::Param(_) | Op::Variable(_), _));
+        is_fixed && self.fixed_bits(&address) >= bytes.trailing_zeros() && address.offset.is_multiple_of(bytes)
+    }
+
+    /// The size and the alignment of the object that a class points to the start of, where they are declared.
+    pub(super) fn declared(self, base: Id) -> (Option<u64>, Option<Align>) {
+        let (function, module) = (self.facts.context.function, self.facts.context.effects.module);
+        match self.graph.definition(base).kind {
+            Kind::Pure(Op::Param(index), _) => {
+                let attributes = &function.params[index as usize].attributes;
+                let size = attributes.number("dereferenceable").or(attributes.ty("byval").map(|ty| module.size(ty)));
+                (size, attributes.number("align").and_then(Align::new))
+            }
+            Kind::Pure(Op::Variable(id), _) => {
+                let variable = &module.variables[id];
+                let is_final = variable.initializer.is_some() && !variable.symbol.linkage.is_replaceable();
+                (is_final.then(|| module.size(variable.ty)), Some(variable.align.unwrap_or(module.align(variable.ty))))
+            }
+            _ => (None, None),
+        }
+    }
+
+    /// The best alignment that is known for an access.
+    pub fn alignment(self, access: Value) -> Align {
+        let (inst, address) = (&self.body[access], self.address(self.graph.class(self.body[access].args[0])));
+        let varying = 1u64.checked_shl(self.fixed_bits(&address)).unwrap_or(0);
+        let inferred = self.declared(address.base).1.map(|align| align.at_offset(address.offset | varying));
+        inst.op.access().unwrap_or_default().align.max(inferred.unwrap_or_default())
     }
 
     fn address(self, pointer: Id) -> Rc<Address> {

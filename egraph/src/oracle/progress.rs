@@ -1,7 +1,7 @@
 //! Whether an operation that can fail may run earlier than the input runs it.
 
 use super::{Answer, MAX_ACCESSES, MAX_BLOCKS, Obstacle, Oracle, Proof, forbid};
-use crate::Kind;
+
 use egg::Id;
 use warpsat_ir::analysis::{LoopId, Place};
 use warpsat_ir::{Align, Block, Flags, Op, Opcode, Safeguard, Set, Type, Value};
@@ -101,22 +101,9 @@ impl Oracle<'_> {
         {
             return Ok(Proof::CannotFault);
         }
-        let (function, module) = (self.facts.context.function, self.facts.context.effects.module);
+        let module = self.facts.context.effects.module;
         let (base, offset) = self.constant_offset(pointer).ok_or(Obstacle::Absent)?;
-        let object = match self.graph.definition(base).kind {
-            Kind::Pure(Op::Param(index), _) => {
-                let attributes = &function.params[index as usize].attributes;
-                let size = attributes.number("dereferenceable").or(attributes.ty("byval").map(|ty| module.size(ty)));
-                size.zip(attributes.number("align").and_then(Align::new))
-            }
-            Kind::Pure(Op::Variable(id), _) => {
-                let variable = &module.variables[id];
-                let is_final = variable.initializer.is_some() && !variable.symbol.linkage.is_replaceable();
-                is_final.then(|| (module.size(variable.ty), variable.align.unwrap_or(module.align(variable.ty))))
-            }
-            _ => None,
-        };
-        let (size, base_align) = object.ok_or(Obstacle::Absent)?;
+        let (Some(size), Some(base_align)) = self.declared(base) else { return Err(Obstacle::Absent) };
         let is_inside = u64::try_from(offset).is_ok_and(|offset| offset.saturating_add(module.store_size(ty)) <= size);
         forbid(Safeguard::LoadBounds, !is_inside, Obstacle::Absent)?;
         forbid(Safeguard::LoadAlignment, base_align.at_offset(offset as u64) < align, Obstacle::Absent)

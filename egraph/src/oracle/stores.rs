@@ -44,6 +44,18 @@ impl Oracle<'_> {
             .or_else(|obstacle| forbid(Safeguard::Reader, true, obstacle))
     }
 
+    /// Whether two neighbouring effects may change places: a load may go up, and a store down.
+    pub fn may_swap(self, earlier: Value, later: Value) -> Answer {
+        if self.body[later].op.is_plain_load() {
+            forbid(Safeguard::DeadEnd, self.effects(earlier).may_not_return, Obstacle::MayNotRun(earlier))?;
+            return self.keeps(earlier, self.accessed(later), Across::Nothing);
+        }
+        let footprint =
+            self.body[earlier].op.is_plain_store().then(|| self.accessed(earlier)).ok_or(Obstacle::Absent)?;
+        self.overlooks(later, footprint, Across::Nothing)?;
+        self.writes_miss(later, footprint, Across::Nothing)
+    }
+
     /// Whether every path from a store overwrites it, or ends the life of its memory, before anyone can look.
     pub fn is_overwritten(self, store: Value) -> Answer {
         let (place, footprint) = (self.place(store)?, self.accessed(store));

@@ -11,8 +11,8 @@ macro_rules! append {
 }
 
 mod code;
+mod files;
 mod lower;
-mod metadata;
 mod names;
 pub mod nvvm;
 mod shape;
@@ -21,11 +21,12 @@ mod variables;
 mod version;
 
 use cranelift_entity::SecondaryMap;
-use metadata::{Files, RolledLoops};
+use files::Files;
 use names::Names;
 use shape::Shapes;
 use std::cell::{Cell, RefCell};
 use std::fmt::{Display, Write};
+use warpsat_ir::RolledLoops;
 use warpsat_ir::{Diagnostic, FunctionId, Linkage, Module, Space, Span, Target, VariableId, Vendor};
 
 type Result<T> = std::result::Result<T, Diagnostic>;

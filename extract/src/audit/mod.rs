@@ -76,14 +76,15 @@ impl Skeleton {
 /// How many copies there are of each operation of some kind.
 pub struct Census {
     counted: fn(Op, &Effects) -> bool,
-    copies: Map<Op, usize>,
+    /// By the operation and its place in the input, which copies share.
+    copies: Map<(Op, Span), usize>,
 }
 
 impl Census {
     pub fn of(context: Context, body: &Body, counted: fn(Op, &Effects) -> bool) -> Self {
         let mut copies = Map::default();
         for (_, value) in body.insts().filter(|&(_, value)| counted(body[value].op, &context.effects.of(body, value))) {
-            *copies.entry(body[value].op).or_default() += 1;
+            *copies.entry((body[value].op, body[value].span)).or_default() += 1;
         }
         Self { counted, copies }
     }
@@ -92,8 +93,13 @@ impl Census {
     pub fn check(&self, context: Context, body: &Body) -> Result<(), Finding> {
         let after = Self::of(context, body, self.counted).copies;
         body.insts().try_for_each(|(_, value)| {
-            let op = &body[value].op;
-            require(after.get(op) <= self.copies.get(op), body, value, "an operation that must stay single was copied")
+            let key = &(body[value].op, body[value].span);
+            require(
+                self.copies.get(key).is_none_or(|before| after.get(key) <= Some(before)),
+                body,
+                value,
+                "an operation that must stay single was copied",
+            )
         })
     }
 }
@@ -187,6 +193,20 @@ pub fn check_chain(oracle: Oracle, certificate: &Certificate) -> Result<(), Find
         }
     };
     require(holds, body, effect, message)
+}
+
+/// Checks that instructions may run in the order `new`, where they ran in the order `old`.
+pub fn check_order(oracle: Oracle, old: &[Value], new: &[Value]) -> Result<(), Finding> {
+    let positions: Map<Value, usize> = new.iter().copied().zip(0..).collect();
+    let is_effect = |&&value: &&Value| {
+        oracle.effects(value).touches_memory() || oracle.effects(value).is_observable() && !oracle.effects(value).hint
+    };
+    let effects: Vec<Value> = old.iter().filter(is_effect).copied().collect();
+    effects.iter().enumerate().try_for_each(|(index, &later)| {
+        let mut passed = effects[..index].iter().filter(|earlier| positions.get(*earlier) > positions.get(&later));
+        let holds = positions.contains_key(&later) && passed.all(|&earlier| oracle.may_swap(earlier, later).is_ok());
+        require(holds, oracle.body, later, "two effects changed places that depend on each other")
+    })
 }
 
 /// Whether `new`, which was made for `old`, fails only where `old` would.

@@ -14,7 +14,7 @@ pub use paths::use_path_facts;
 pub use tidy::tidy;
 
 use warpsat_ir::analysis::{Context, Dominators, known_bits};
-use warpsat_ir::{Body, Flags, Op, Opcode, Vendor};
+use warpsat_ir::{Body, Flags, Op, Opcode, Value, Vendor};
 
 /// Promoting a slot that holds a pointer can free the slot that it points to, so promotion is repeated.
 const MAX_PROMOTIONS: usize = 4;
@@ -53,11 +53,11 @@ fn make_sums(body: &mut Body) {
     let insts: Vec<_> = body.insts().map(|(_, value)| value).collect();
     for value in insts {
         let inst = &body[value];
+        let is_disjoint =
+            |a: Value, b: Value| inst.flags.contains(Flags::DISJOINT) || known[a].max() & known[b].max() == 0;
         match (inst.op, &inst.args[..]) {
-            (Op::Math(Opcode::Or), &[a, b]) if inst.ty.word_bits() > Some(1) => {
-                if inst.flags.contains(Flags::DISJOINT) || known[a].max() & known[b].max() == 0 {
-                    (body[value].op, body[value].flags) = (Opcode::Add.into(), Flags::NSW | Flags::NUW);
-                }
+            (Op::Math(Opcode::Or), &[a, b]) if inst.ty.word_bits() > Some(1) && is_disjoint(a, b) => {
+                (body[value].op, body[value].flags) = (Opcode::Add.into(), Flags::NSW | Flags::NUW);
             }
             (Op::Math(Opcode::Sub), &[_, b]) => {
                 let Some(amount) = body.signed(b) else { continue };

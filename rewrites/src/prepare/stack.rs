@@ -8,6 +8,7 @@ use warpsat_ir::{Block, Body, Op, Opcode, Replacements, Set, Type, Value};
 
 /// A pointer that is a known number of bytes into an alloca.
 type Field = (Value, i64);
+type Pointers = SecondaryMap<Value, Option<Field>>;
 
 /// Promotes each alloca that is only loaded and stored, each byte always as part of the same type. Gives their number.
 pub(super) fn promote_slots(context: Context, body: &mut Body) -> usize {
@@ -55,12 +56,8 @@ pub(super) fn promote_slots(context: Context, body: &mut Body) -> usize {
 }
 
 /// The pointers into allocas, the type that each field is accessed with, and the allocas that must stay.
-fn survey(
-    context: Context,
-    body: &Body,
-    insts: &[(Block, Value)],
-) -> (SecondaryMap<Value, Option<Field>>, BTreeMap<Field, Type>, Set<Value>) {
-    let mut pointers = SecondaryMap::<Value, Option<Field>>::new();
+fn survey(context: Context, body: &Body, insts: &[(Block, Value)]) -> (Pointers, BTreeMap<Field, Type>, Set<Value>) {
+    let mut pointers = Pointers::new();
     for &(block, value) in insts {
         let inst = &body[value];
         pointers[value] = match (inst.op, &inst.args[..]) {

@@ -32,7 +32,9 @@ pub fn close_loops(context: Context, body: &mut Body) -> usize {
     for Closed { preheader, header, exit: (from, exit), terms, results } in &closed {
         let site = body[body.terminator(*from)].clone();
         let mut emitter = Emitter::new(terms, *preheader, &site);
+        let jump = body[*preheader].insts.pop();
         results.iter().for_each(|&(value, term)| replacements.insert(value, emitter.value(body, term)));
+        body[*preheader].insts.extend(jump);
         body.retarget(*preheader, *header, *exit);
         body[*exit].preds[0] = *preheader;
     }

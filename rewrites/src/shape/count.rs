@@ -8,12 +8,16 @@ use warpsat_ir::{Opcode, Type};
 pub(super) struct Count {
     /// The number of the iteration in which the exit test should fail, as an `i64`.
     pub last: Term,
-    /// The test does fail there. Then the loop ends there or sooner, whatever wraps.
+    /// The test does fail there. Then it fails nowhere before, whatever wraps.
     pub is_right: Term,
     /// What `is_right` takes for granted.
     pub fits: Vec<Fit>,
-    /// Whether the test always fails first at `last`.
+    /// Whether `is_right` always holds.
     pub is_exact: bool,
+    /// Whether there is a second iteration, and what `last` is about the quotient of.
+    repeats: Term,
+    distance: Term,
+    stride: Term,
 }
 
 impl Count {
@@ -34,18 +38,29 @@ impl Count {
         let is_strict = matches!(exit.stays_while, Ne | Ult | Slt | Ugt | Sgt);
         let is_exact = is_strict && fits.is_empty() && terms.constant(stride) == Some(1);
         let (distance, stride) = (terms.binary(Sub, to, from), terms.with(UMax, stride, 1));
+        let repeats = terms.binary(exit.stays_while, first, bound);
         let last = if exit.stays_while == Ne {
             terms.binary(UDiv, distance, stride)
         } else {
             let distance = terms.with(Sub, distance, i64::from(is_strict));
-            let (rounds, repeats) =
-                (terms.binary(UDiv, distance, stride), terms.binary(exit.stays_while, first, bound));
+            let rounds = terms.binary(UDiv, distance, stride);
             let (rounds, zero) = (terms.with(Add, rounds, 1), terms.int(ty, 0));
             terms.apply(Select, ty, &[repeats, rounds, zero])
         };
         let travel = terms.binary(Mul, last, tested.step);
         let end = terms.binary(Add, first, travel);
         let is_right = terms.binary(exit.stays_while.negated()?, end, bound);
-        Some(Self { last: terms.cast(ZExt, last, Type::I64), is_right, fits, is_exact })
+        Some(Self { last: terms.cast(ZExt, last, Type::I64), is_right, fits, is_exact, repeats, distance, stride })
+    }
+
+    /// Whether the loop goes round about `times` times or more. It takes no division.
+    pub fn repeats(&self, terms: &mut Terms, times: u64) -> Term {
+        let shift = times.ilog2().min(terms.bits(self.distance) - 1);
+        if shift == 0 {
+            return self.repeats;
+        }
+        let share = terms.with(Opcode::LShr, self.distance, shift.into());
+        let is_far = terms.binary(Opcode::Uge, share, self.stride);
+        terms.binary(Opcode::And, self.repeats, is_far)
     }
 }

@@ -19,7 +19,8 @@ pub(super) struct Linear {
     pub offset: i64,
 }
 
-/// The claim that a narrow value stays in the signed range, or for `zext` in the non-negative part of it.
+/// The claim that a value stays in the signed range of its type, or in the non-negative part of that.
+/// For 64 bits, it is the range of 32.
 #[derive(Clone, Copy)]
 pub(super) struct Fit {
     pub value: Linear,
@@ -116,6 +117,8 @@ impl<'a> Follower<'a> {
                 let (a, factor) = (self.integer(a)?, self.constant(inst.ty, 1 << by));
                 self.product(a, factor)?
             }
+            // A counter that the exit test branches on is not poison.
+            (Op::Math(Opcode::Freeze), &[a]) if self.is_tested(a) => self.integer(a)?,
             (Op::Math(Opcode::Trunc), &[a]) => {
                 let wide = self.integer(a)?;
                 self.cast(Opcode::Trunc, wide, inst.ty)
@@ -124,6 +127,12 @@ impl<'a> Follower<'a> {
             _ => return None,
         };
         Some(Linear { offset: sign_extend(linear.offset as u64, bits), ..linear })
+    }
+
+    fn is_tested(&self, phi: Value) -> bool {
+        self.view
+            .counter(phi)
+            .is_some_and(|counter| self.view.exit_tests().iter().any(|test| test.tested == counter.next))
     }
 
     fn cast(&mut self, opcode: Opcode, value: Linear, ty: Type) -> Linear {

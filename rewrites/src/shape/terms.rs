@@ -106,10 +106,10 @@ impl Terms {
     }
 }
 
-/// Turns terms into instructions at the end of one block.
+/// Turns terms into instructions at the end of a block that has no terminator yet.
 pub(super) struct Emitter<'a> {
     terms: &'a Terms,
-    block: Block,
+    pub block: Block,
     site: &'a Inst,
     values: SecondaryMap<Term, Option<Value>>,
 }
@@ -119,13 +119,17 @@ impl<'a> Emitter<'a> {
         Self { terms, block, site, values: SecondaryMap::new() }
     }
 
+    pub fn push(&self, body: &mut Body, inst: Inst) -> Value {
+        body.push(self.block, inst.at(self.site))
+    }
+
     pub fn value(&mut self, body: &mut Body, term: Term) -> Value {
         let value = self.values[term].unwrap_or_else(|| match &self.terms.forms[term] {
             (Form::Value(value), _) => *value,
             (Form::Bits(bits), ty) => body.constant(Op::Bits(*bits), *ty, &[]),
             (Form::Math(opcode, args), ty) => {
                 let args: Vec<Value> = args.iter().map(|&arg| self.value(body, arg)).collect();
-                body.insert_before_terminator(self.block, Inst::new(*opcode, *ty, &args).at(self.site))
+                self.push(body, Inst::new(*opcode, *ty, &args))
             }
         });
         self.values[term] = Some(value);

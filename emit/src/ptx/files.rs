@@ -1,0 +1,36 @@
+//! The source files that `.loc` directives name.
+
+use std::cell::RefCell;
+use std::fmt::Write;
+use warpsat_ir::{Map, Text};
+
+/// The files that `.loc` directives have named, numbered from 1.
+#[derive(Default)]
+pub struct Files(RefCell<Map<Text, usize>>);
+
+impl Files {
+    pub fn number(&self, file: &Text) -> usize {
+        let mut numbers = self.0.borrow_mut();
+        let next = numbers.len() + 1;
+        *numbers.entry(file.clone()).or_insert(next)
+    }
+
+    pub fn directives(&self) -> String {
+        let mut files: Vec<_> = self.0.take().into_iter().map(|(file, number)| (number, file)).collect();
+        files.sort();
+        let mut out = String::new();
+        for (number, file) in files {
+            append!(out, ".file {number} \"");
+            for byte in file.bytes() {
+                match byte {
+                    // `ptxas` knows no escapes, and takes a backslash as a separator.
+                    b'\\' => out.push('/'),
+                    b' '..=b'~' if byte != b'"' => out.push(byte.into()),
+                    _ => append!(out, "%{byte:02X}"),
+                }
+            }
+            out.push_str("\"\n");
+        }
+        out
+    }
+}

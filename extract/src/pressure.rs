@@ -1,0 +1,51 @@
+//! An estimate of how many registers a body needs at once.
+
+use crate::cost::registers;
+use cranelift_entity::SecondaryMap;
+use warpsat_ir::analysis::Places;
+use warpsat_ir::{Block, Body, Op, Set, Value};
+
+/// The largest number of 32-bit registers that hold live values at one place. Parameters and constants take none.
+pub fn register_pressure(body: &Body) -> u32 {
+    let places = Places::new(body);
+    let mut live_out = SecondaryMap::<Block, Set<Value>>::new();
+    for (block, user) in body.insts().filter(|&(_, user)| !matches!(body[user].op, Op::Debug(_))) {
+        for (edge, &arg) in body[user].args.iter().enumerate() {
+            let Some(home) = places.block(arg) else { continue };
+            let mut work = match body[user].op {
+                Op::Phi => vec![body[block].preds[edge]],
+                _ if home == block => continue,
+                _ => body[block].preds.to_vec(),
+            };
+            while let Some(from) = work.pop() {
+                if live_out[from].insert(arg) && from != home {
+                    work.extend(&body[from].preds);
+                }
+            }
+        }
+    }
+    // A constant offset is part of the access, and a cast shares its operand's registers.
+    let size = |value: Value| match (body[value].op, &body[value].args[..]) {
+        (Op::PtrAdd { .. }, &[_, index]) if body[index].op.is_constant() => 0,
+        (Op::Math(warpsat_ir::Opcode::SpaceCast), _) => 0,
+        _ => registers(body[value].ty),
+    };
+    let peak = |&block: &Block| {
+        let mut live = live_out[block].clone();
+        let mut total: u32 = live.iter().map(|&value| size(value)).sum();
+        let mut peak = total;
+        for &value in body[block].insts.iter().rev().filter(|&&value| !matches!(body[value].op, Op::Phi | Op::Debug(_)))
+        {
+            total -= if live.remove(&value) { size(value) } else { 0 };
+            total += body[value]
+                .args
+                .iter()
+                .filter(|&&arg| places.get(arg).is_some() && live.insert(arg))
+                .map(|&arg| size(arg))
+                .sum::<u32>();
+            peak = peak.max(total);
+        }
+        peak
+    };
+    body.order.iter().map(peak).max().unwrap_or(0)
+}
