@@ -120,6 +120,7 @@
   (for %i 0 %n
     (store (ptradd %copy %i i32) (load i32 %scale))
     (store (ptradd %out %i i32) 7)
+    (when (eq %i 99) (break))
     (store (ptradd %out (add %i %n) i32) (load i32 (ptradd %copy %i i32)))))
 
 ; not: guarded

@@ -31,6 +31,7 @@ impl Divisions {
                 || ![Type::I32, Type::I64].contains(&inst.ty)
                 || body[divisor].op.is_constant()
                 || !view.is_outside(divisor)
+                || view.is_outside(dividend)
             {
                 continue;
             }
