@@ -1,10 +1,12 @@
 //! Moving the constant part of an address to its end, where it becomes the access's immediate offset, and where
 //! `a[i + 1]` and `(a + i)[1]` become one class.
 //!
+//! In a loop, the invariant part likewise moves to the front, where it can be hoisted.
+//!
 //! `sext(x +nsw 1)` is only refined by `sext(x) + 1`, not equal to it, so this is a directed step and no rule.
 
 use smallvec::SmallVec;
-use warpsat_ir::analysis::{Context, Dominators, Places};
+use warpsat_ir::analysis::{Context, Flow, Places};
 use warpsat_ir::evaluate::mask;
 use warpsat_ir::{Body, Flags, Inst, Op, Opcode, Type, Value};
 
@@ -31,18 +33,19 @@ struct Part {
 struct Sum {
     parts: SmallVec<[Part; 4]>,
     offset: u64,
-    /// Whether a constant was found anywhere but in the last step.
+    /// Whether it found more than a constant that is the last step already.
     improved: bool,
 }
 
 pub(super) fn split_offsets(context: Context, body: &mut Body) {
-    let (dominators, places) = (Dominators::new(body), Places::new(body));
+    let (Flow { dominators, loops }, places) = (Flow::new(body), Places::new(body));
     for block in body.order.clone() {
+        let varies = |value| loops.innermost(block).zip(places.block(value)).is_some_and(|(id, home)| loops.contains(id, home));
         for access in std::mem::take(&mut body[block].insts) {
             if body[access].op.access().is_some() {
                 let pointer = body[access].args[0];
                 let is_wide = |space| context.effects.module.pointer_bits(space) == 64;
-                let (base, mut sum) = Sum::of(body, pointer);
+                let (base, mut sum) = Sum::of(body, pointer, &varies);
                 if sum.improved && body[pointer].ty.space().is_some_and(is_wide) {
                     // What is defined first is added first, so that loops can share and hoist the partial sums.
                     sum.parts
@@ -57,7 +60,7 @@ pub(super) fn split_offsets(context: Context, body: &mut Body) {
 }
 
 impl Sum {
-    fn of(body: &Body, mut pointer: Value) -> (Value, Self) {
+    fn of(body: &Body, mut pointer: Value, varies: &dyn Fn(Value) -> bool) -> (Value, Self) {
         let mut sum = Self::default();
         let mut base = (pointer, 0);
         for depth in 0..MAX_DEPTH {
@@ -65,7 +68,7 @@ impl Sum {
             let Some(bits) = body[index].ty.word_bits() else { break };
             let widening = if bits == 64 { Widening::None } else { Widening::Signed };
             pointer = inner;
-            if sum.add(body, Part { index, widening, scale }, 0) {
+            if sum.add(body, Part { index, widening, scale }, varies, 0) {
                 sum.improved |= depth > 0 || body.signed(index).is_none();
                 base = (pointer, sum.parts.len());
             }
@@ -75,8 +78,8 @@ impl Sum {
         (base.0, sum)
     }
 
-    /// Adds a part, taken apart if a constant is in it. Tells whether one is.
-    fn add(&mut self, body: &Body, part: Part, depth: u32) -> bool {
+    /// Adds a part, taken apart if a constant or an invariant can be split off. Tells whether one can.
+    fn add(&mut self, body: &Body, part: Part, varies: &dyn Fn(Value) -> bool, depth: u32) -> bool {
         let inst = &body[part.index];
         let constant = |value: Value| {
             let width = body[value].ty.word_bits().filter(|_| part.widening == Widening::Unsigned).unwrap_or(64);
@@ -114,8 +117,8 @@ impl Sum {
         let before = self.parts.len();
         // A scale becomes an array's length in LLVM IR, so it has to stay positive and modest.
         let is_modest = pieces.iter().all(|piece| (1..1 << 31).contains(&piece.scale));
-        let found =
-            is_modest && pieces.into_iter().fold(false, |found, piece| self.add(body, piece, depth + 1) | found);
+        let is_mixed = matches!(pieces[..], [a, b] if varies(a.index) != varies(b.index));
+        let found = is_modest && pieces.into_iter().fold(is_mixed, |found, piece| self.add(body, piece, varies, depth + 1) | found);
         if !found {
             self.parts.truncate(before);
             self.parts.push(part);
