@@ -40,7 +40,8 @@ struct Sum {
 pub(super) fn split_offsets(context: Context, body: &mut Body) {
     let (Flow { dominators, loops }, places) = (Flow::new(body), Places::new(body));
     for block in body.order.clone() {
-        let varies = |value| loops.innermost(block).zip(places.block(value)).is_some_and(|(id, home)| loops.contains(id, home));
+        let varies =
+            |value| loops.innermost(block).zip(places.block(value)).is_some_and(|(id, home)| loops.contains(id, home));
         for access in std::mem::take(&mut body[block].insts) {
             if body[access].op.access().is_some() {
                 let pointer = body[access].args[0];
@@ -118,7 +119,8 @@ impl Sum {
         // A scale becomes an array's length in LLVM IR, so it has to stay positive and modest.
         let is_modest = pieces.iter().all(|piece| (1..1 << 31).contains(&piece.scale));
         let is_mixed = matches!(pieces[..], [a, b] if varies(a.index) != varies(b.index));
-        let found = is_modest && pieces.into_iter().fold(is_mixed, |found, piece| self.add(body, piece, varies, depth + 1) | found);
+        let found = is_modest
+            && pieces.into_iter().fold(is_mixed, |found, piece| self.add(body, piece, varies, depth + 1) | found);
         if !found {
             self.parts.truncate(before);
             self.parts.push(part);
