@@ -38,6 +38,7 @@ impl Graph {
             final_states: SecondaryMap::new(),
             effects: SecondaryMap::new(),
             regroups: SecondaryMap::new(),
+            encoded: body.values.len(),
         };
         let mut encoder = Encoder { graph, facts, body, finals: SecondaryMap::new() };
         dominators.order().iter().for_each(|&block| encoder.block(block));
@@ -152,7 +153,7 @@ impl Encoder<'_> {
         let is_plain = effects.reads == Reach::Nothing && !Effects { sequenced: false, ..*effects }.is_observable();
         match effects.lanes {
             Lanes::Active => is_plain && !effects.sequenced,
-            Lanes::Masked => is_plain && !effects.unique && self.facts.runs_whole_warps(block),
+            Lanes::Masked => is_plain && !effects.unique && self.facts.pairs_with_itself(block),
             _ => false,
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::classes::{Classes, fold};
 use crate::{ClassData, Facts, Kind, Node};
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use egg::{EGraph, Id};
 use warpsat_ir::{Block, Body, Op, Value};
 
@@ -32,6 +32,8 @@ pub struct Graph {
     pub(crate) effects: SecondaryMap<Block, Vec<(Value, Id)>>,
     /// Whether a block holds an operation that may gather or scatter lanes.
     pub(crate) regroups: SecondaryMap<Block, bool>,
+    /// How many values the body had.
+    pub(crate) encoded: usize,
 }
 
 impl Graph {
@@ -51,6 +53,11 @@ impl Graph {
     /// Records the class of a value that was made from it.
     pub fn set_class(&mut self, value: Value, class: Id, role: Role) {
         (self.classes[value], self.roles[value]) = (Some(class), role);
+    }
+
+    /// Whether the body had an instruction when it was encoded.
+    pub fn is_encoded(&self, value: Value) -> bool {
+        value.index() < self.encoded
     }
 
     pub fn role(&self, value: Value) -> Role {

@@ -40,6 +40,10 @@ safeguards! {
     PublishedWrite,
     /// Also those of a thread that exits before the barrier.
     ExitedWriter,
+    /// A thread's own store is the latest only until the thread releases it.
+    ReleasedStore,
+    /// And only where the word is the thread's own.
+    WinningStore,
     /// A wide acquire shows the writes of code that we cannot see.
     ForeignAcquire,
     /// A barrier passes on what any thread has acquired.

@@ -4,7 +4,7 @@
 //! audited and committed alone, and the oracle sees it before the next question.
 
 use crate::language::{Action, Edit};
-use crate::{Journal, Rules, defer};
+use crate::{Journal, Rules, defer, merge};
 use warpsat_egraph::{Certificate, Change, Facts, Graph, Oracle};
 use warpsat_ir::analysis::Places;
 use warpsat_ir::{Body, Op, Scope, Synchronization, Value};
@@ -53,6 +53,7 @@ fn apply(edit: Edit, graph: &Graph, facts: &mut Facts, body: &mut Body, effect: 
     match edit {
         Edit::Remove => Some(Change::Removed),
         Edit::Sink | Edit::Combine => defer::to_loop_exits(graph, facts, body, effect),
+        Edit::Merge => merge::with_partner(graph, facts, body, effect),
         Edit::Narrow => resynchronize(body, effect, sync, |sync| sync.scope = sync.scope.min(Scope::Block)),
         Edit::Strengthen => {
             let ordering = oracle.ordering_with_next(effect).ok()?;

@@ -9,6 +9,7 @@ mod defer;
 mod journal;
 pub mod language;
 mod marks;
+mod merge;
 pub mod prepare;
 mod saturate;
 pub mod shape;

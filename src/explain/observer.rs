@@ -155,6 +155,7 @@ impl<'a> Observer<'a> {
                 Change::Removed => "is removed",
                 Change::Resynchronized(_) if proof == Proof::Stronger => "takes on the next fence's ordering",
                 Change::Resynchronized(_) => "narrows to the block",
+                Change::Merged { .. } => "is merged",
                 Change::Deferred { .. } => "runs once, after its loop",
             };
             self.add(oracle, true, &self.rules[rule].name, *effect, |words| {

@@ -132,6 +132,10 @@ impl Words<'_> {
             Proof::Overwritten(later) => {
                 return format!("the {} overwrites it before anyone can look", self.name(later));
             }
+            Proof::OwnStore(store) => {
+                return format!("another thread's write before the barrier would race with the {}", self.name(store));
+            }
+            Proof::Partner(other) => return format!("nothing can tell it and the {} from one", self.name(other)),
             Proof::NeverRead => "nothing reads it",
             Proof::AlreadyHeld => "memory already holds that value",
             Proof::Covered(other) => return format!("the {} beside it orders at least as much", self.name(other)),

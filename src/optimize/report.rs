@@ -93,11 +93,11 @@ impl Report {
     pub(super) fn note_certificates(&mut self, body: &Body, certificates: &[Certificate]) {
         for certificate in certificates {
             let counter = match (&certificate.change, body[certificate.effect].op) {
-                (Change::Removed, Op::Store(_)) => &mut self.stores_removed,
+                (Change::Removed | Change::Merged { .. }, Op::Store(_)) => &mut self.stores_removed,
                 (Change::Removed, Op::Barrier) => &mut self.barriers_removed,
                 (Change::Removed, _) => &mut self.fences_removed,
                 (Change::Deferred { .. }, Op::Store(_)) => &mut self.stores_sunk,
-                (Change::Deferred { .. }, _) => &mut self.atomics_combined,
+                (Change::Deferred { .. } | Change::Merged { .. }, _) => &mut self.atomics_combined,
                 (Change::Resynchronized(before), Op::Fence(now)) if before.scope == now.scope => continue,
                 (Change::Resynchronized(_), _) => &mut self.scopes_narrowed,
             };
@@ -142,7 +142,7 @@ impl fmt::Display for Report {
             (self.closed_loops, "loop", "replaced by a formula"),
             (self.stores_sunk, "store", "moved out of a loop"),
             (self.stores_removed, "store", "removed"),
-            (self.atomics_combined, "atomic", "combined over a loop"),
+            (self.atomics_combined, "atomic", "combined"),
             (self.barriers_removed, "barrier", "removed"),
             (self.fences_removed, "fence", "removed"),
             (self.scopes_narrowed, "scope", "narrowed"),

@@ -130,8 +130,15 @@
 (kernel @repeated_rung ((%out ptr))
   (store (ptradd %out tid.x i32) (call @rung (call @rung (call @rung (call @rung (call @rung tid.x 16) 8) 4) 2) 2)))
 
-; Its shuffles may pair with those of another arm.
+; The other lanes run no shuffle, so those that the mask names come here or exit.
+; says: 1 shuffle ladder reduced
+(kernel @ladder_in_the_only_arm ((%out ptr) (%n i32))
+  (when (ult tid.x %n)
+    (store (ptradd %out tid.x i32) (call @rung (call @rung (call @rung (call @rung (call @rung tid.x 16) 8) 4) 2) 1))))
+
+; Its first shuffle may pair with the one that the other lanes go on to.
 ; not: ladder
 (kernel @ladder_in_an_arm ((%out ptr) (%n i32))
   (when (ult tid.x %n)
-    (store (ptradd %out tid.x i32) (call @rung (call @rung (call @rung (call @rung (call @rung tid.x 16) 8) 4) 2) 1))))
+    (store (ptradd %out tid.x i32) (call @rung (call @rung (call @rung (call @rung (call @rung tid.x 16) 8) 4) 2) 1)))
+  (store (ptradd %out (add tid.x 1024) i32) (call @rung tid.x 16)))

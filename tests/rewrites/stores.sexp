@@ -4,7 +4,6 @@
 (shared @read (array 64 i32))
 
 ; fires: store-overwritten
-; says: 1 store removed
 (kernel @overwritten ((%p ptr) (%c i1))
   (store %p 1)
   (if %c (then (store %p 2)) (else (store %p 3))))
@@ -76,3 +75,20 @@
 (kernel @signed_says_little_of_unsigned ((%out ptr) (%x i32) (%y i32))
   (when (slt %x 10) (store %out (ult %x 100)))
   (when (slt %x %y) (store (ptradd %out 4) (ult %x %y))))
+
+; fires: udiv-to-shift
+(kernel @not_negative_in_arm ((%out ptr) (%x i32))
+  (when (sgt %x 0) (store %out (sdiv %x 8))))
+
+; never: udiv-to-shift
+(kernel @may_be_negative_in_arm ((%out ptr) (%x i32))
+  (when (sgt %x -2) (store %out (sdiv %x 8))))
+
+; fires: store-merge
+; says: 1 store removed
+(kernel @both_arms ((%p ptr) (%c i1))
+  (if %c (then (store %p 2)) (else (store %p 3))))
+
+; never: store-merge
+(kernel @read_back_in_one_arm ((%p ptr) (%q ptr) (%out ptr :noalias) (%c i1))
+  (if %c (then (store %p 2)) (else (store %p 3) (store %out (load i32 %q)))))

@@ -128,3 +128,14 @@
 ; never: atomic-combine
 (kernel @two_updates_of_one_word ((%total ptr) (%n i32))
   (for %i 0 %n (atomic add %total 3 :relaxed :device) (atomic xor %total 5 :relaxed :device)))
+
+; fires: atomic-merge
+(kernel @two_in_a_row ((%total ptr) (%x i32) (%y i32))
+  (atomic add %total %x :relaxed :device)
+  (atomic add %total %y :relaxed :device))
+
+; never: atomic-merge
+(kernel @released_between ((%total ptr :noalias) (%flag ptr) (%x i32) (%y i32))
+  (atomic add %total %x :relaxed :device)
+  (store %flag 1 :release :device)
+  (atomic add %total %y :relaxed :device))

@@ -2,6 +2,7 @@
 (warpsat 1)
 (shared @word i32)
 (shared @other i32)
+(shared @slots (array 1024 i32))
 (variable @box i32 0)
 (variable @flag i32 0)
 
@@ -107,3 +108,24 @@
 (kernel @handed_over ((%out ptr :noalias))
   (store (ptradd %out tid.x i32) (load i32 @box))
   (store @flag 1 :release :device))
+
+; fires: load-over-own-barrier
+; says: 1 load reused
+(kernel @own_slot ((%out ptr))
+  (store (ptradd @slots tid.x i32) tid.x)
+  (barrier)
+  (store (ptradd %out tid.x i32) (add (load i32 @slots) (load i32 (ptradd @slots tid.x i32)))))
+
+; never: load-over-own-barrier
+(kernel @own_slot_two_barriers_ago ((%out ptr))
+  (store (ptradd @slots tid.x i32) tid.x)
+  (barrier)
+  (store (ptradd @slots (xor tid.x 1) i32) 7)
+  (barrier)
+  (store (ptradd %out tid.x i32) (load i32 (ptradd @slots tid.x i32))))
+
+; never: load-over-own-barrier
+(kernel @whose_store_wins ((%out ptr))
+  (store @word tid.x)
+  (barrier)
+  (store (ptradd %out tid.x i32) (load i32 @word)))

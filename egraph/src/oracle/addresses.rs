@@ -11,7 +11,7 @@ use std::rc::Rc;
 use warpsat_ir::analysis::Origin;
 use warpsat_ir::effects::{Reach, Spaces};
 use warpsat_ir::evaluate::{mask, sign_extend};
-use warpsat_ir::{Align, Block, Op, Opcode, Safeguard, Type, Value};
+use warpsat_ir::{Align, Block, Index, Op, Opcode, Safeguard, Type, Value};
 
 /// How many nodes of an address are taken apart.
 const MAX_PARTS: u32 = 24;
@@ -154,6 +154,11 @@ impl Oracle<'_> {
             .iter()
             .map(|&(term, factor)| factor.trailing_zeros() + self.graph.data(term).bits.trailing_zeros());
         terms.fold(address.modulus, u32::min)
+    }
+
+    pub(super) fn is_indexed_by_thread(self, pointer: Id) -> bool {
+        let is_thread = |term| matches!(self.graph.definition(term).kind, Kind::Pure(Op::Index(Index::ThreadId, _), _));
+        self.address(pointer).terms.iter().any(|&(term, factor)| factor != 0 && is_thread(term))
     }
 
     /// Whether a pointer is a parameter or a variable plus a multiple of `bytes`.

@@ -38,6 +38,10 @@ pub enum Proof {
     /// To order more is always allowed.
     Stronger,
     NoWiderObserver,
+    /// This store of the same thread is the only one that can be the latest.
+    OwnStore(Value),
+    /// This effect does the same to the same address, and nothing can tell the two from one.
+    Partner(Value),
     /// No two accesses on its two sides conflict.
     OrdersNothing,
 }
@@ -107,6 +111,11 @@ pub enum Change {
         twins: Vec<Value>,
         copies: Vec<Deferred>,
     },
+    /// It and its partner have become one.
+    Merged {
+        twins: [Value; 2],
+        into: Deferred,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -122,12 +131,17 @@ impl Certificate {
             Change::Removed => std::slice::from_ref(&self.effect),
             Change::Resynchronized(_) => &[],
             Change::Deferred { twins, .. } => twins,
+            Change::Merged { twins, .. } => twins,
         }
         .iter()
         .copied()
     }
 
     pub fn copies(&self) -> &[Deferred] {
-        if let Change::Deferred { copies, .. } = &self.change { copies } else { &[] }
+        match &self.change {
+            Change::Deferred { copies, .. } => copies,
+            Change::Merged { into, .. } => std::slice::from_ref(into),
+            Change::Removed | Change::Resynchronized(_) => &[],
+        }
     }
 }

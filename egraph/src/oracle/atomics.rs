@@ -3,7 +3,7 @@
 //! Running them back to back when the loop ends is one of the schedules that the input allows, as long as nothing in
 //! the loop can tell, and the loop does end.
 
-use super::{Answer, Obstacle, Oracle, Proof, forbid};
+use super::{Across, Answer, Obstacle, Oracle, Proof, forbid};
 use warpsat_ir::analysis::LoopId;
 use warpsat_ir::{Op, Ordering, Safeguard, Update, Value};
 
@@ -43,12 +43,25 @@ impl Oracle<'_> {
         a == b || self.is_blind(b) && !Safeguard::OtherUpdate.stops(key(a).is_none() || key(a) != key(b))
     }
 
+    pub(super) fn polls(self, value: Value) -> bool {
+        self.effects(value).sync.is_atomic() && !self.is_blind(value)
+    }
+
+    /// Whether an atomic may run just before a later instruction of its block instead.
+    pub fn may_wait(self, atomic: Value, until: Value) -> Answer {
+        let footprint = self.accessed(atomic);
+        self.effects_after(atomic)?.take_while(|&later| later != until).try_fold(Proof::Undisturbed, |proof, later| {
+            forbid(Safeguard::Polling, self.polls(later), Obstacle::Observer(later))?;
+            self.overlooks(later, footprint, Across::Nothing)?;
+            self.writes_miss(later, footprint, Across::Nothing).map(|_| proof)
+        })
+    }
+
     /// Whether nothing in a loop waits for other threads or shows them anything.
     pub fn is_silent(self, id: LoopId) -> Answer {
         self.loop_insts(id).try_fold(Proof::Undisturbed, |proof, value| {
             self.publishes_nothing(value)?;
-            let polls = self.effects(value).sync.is_atomic() && !self.is_blind(value);
-            forbid(Safeguard::Polling, polls, Obstacle::Observer(value)).map(|_| proof)
+            forbid(Safeguard::Polling, self.polls(value), Obstacle::Observer(value)).map(|_| proof)
         })
     }
 

@@ -1,8 +1,8 @@
 //! Whether memory keeps its value across an effect, a join or a loop.
 
-use super::{Across, Answer, Footprint, MAX_ACCESSES, Obstacle, Oracle, Proof};
+use super::{Across, Answer, Footprint, MAX_ACCESSES, Obstacle, Oracle, Proof, forbid};
 use egg::Id;
-use warpsat_ir::{Block, Value};
+use warpsat_ir::{Block, Op, Safeguard, Value};
 
 /// Load-PRE is not tried at a join with more edges.
 const MAX_EDGES: usize = 8;
@@ -27,6 +27,29 @@ impl Oracle<'_> {
     pub fn keeps(self, effect: Value, footprint: Footprint, across: Across) -> Answer {
         self.imports_nothing(effect, footprint)?;
         self.writes_miss(effect, footprint, across)
+    }
+
+    /// Whether this thread has stored the whole footprint since it last released anything, before a barrier.
+    pub fn just_stored(self, barrier: Value, footprint: Footprint) -> Answer {
+        let Footprint::At { pointer, bytes } = footprint else { return Err(Obstacle::Absent) };
+        // All threads storing to one word, to see whose store wins, is a race that real code relies on.
+        forbid(Safeguard::WinningStore, !self.is_indexed_by_thread(pointer), Obstacle::Absent)?;
+        let place =
+            self.place(barrier).ok().filter(|_| self.body[barrier].op == Op::Barrier).ok_or(Obstacle::Absent)?;
+        let effects = self.graph.effects(place.block);
+        let earlier =
+            &effects[..effects.partition_point(|entry| self.place(entry.0).is_ok_and(|at| at.index < place.index))];
+        for &(effect, _) in
+            earlier.iter().rev().take(MAX_ACCESSES).filter(|entry| !self.facts.removed.contains(&entry.0))
+        {
+            if self.body[effect].op.is_plain_store()
+                && self.accessed(effect) == (Footprint::At { pointer: self.graph.find(pointer), bytes })
+            {
+                return Ok(Proof::OwnStore(effect));
+            }
+            forbid(Safeguard::ReleasedStore, self.effects(effect).sync.ordering.releases(), Obstacle::Absent)?;
+        }
+        Err(Obstacle::Absent)
     }
 
     pub fn never_written(self, footprint: Footprint) -> Answer {

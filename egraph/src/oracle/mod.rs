@@ -22,7 +22,7 @@ use egg::Id;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use warpsat_ir::analysis::{Context, Flow, LoopId, LoopView, Origin, Origins, Places, Uniformity, Visibility};
-use warpsat_ir::effects::Effects;
+use warpsat_ir::effects::{Effects, Lanes};
 use warpsat_ir::{Block, Body, Map, Set, Value};
 
 /// How many blocks one question may look at.
@@ -51,6 +51,8 @@ pub struct Facts<'m> {
     pub removed: Set<Value>,
     /// Only computed if something depends on it.
     uniformity: Option<Uniformity>,
+    /// The blocks that hold a masked intrinsic, unless other code may run one too.
+    masked: Option<Set<Block>>,
     /// The first instruction of each block that a thread may not get past.
     dead_ends: Map<Block, Value>,
     regions: RefCell<Map<Block, Option<Rc<Region>>>>,
@@ -68,10 +70,16 @@ impl<'m> Facts<'m> {
         let (flow, places) = (Flow::new(body), Places::new(body));
         let origins = Origins::new(context, body, &flow.dominators);
         let mut dead_ends = Map::default();
+        let mut masked = (context.function.kernel && !flow.loops.irreducible).then(Set::default);
         let mut has_cross_lane_values = false;
         for (block, value) in body.insts() {
             let effects = context.effects.of(body, value);
             has_cross_lane_values |= effects.is_convergent() && !effects.touches_memory();
+            if effects.unique && effects.is_convergent() {
+                masked = None;
+            } else if let (Some(masked), Lanes::Masked) = (&mut masked, effects.lanes) {
+                masked.insert(block);
+            }
             if effects.may_not_return {
                 dead_ends.entry(block).or_insert(value);
             }
@@ -83,6 +91,7 @@ impl<'m> Facts<'m> {
             flow,
             places,
             origins,
+            masked,
             dead_ends,
             removed: Set::default(),
             regions: RefCell::default(),
@@ -107,8 +116,20 @@ impl<'m> Facts<'m> {
         self.uniformity.is_some()
     }
 
-    pub(crate) fn runs_whole_warps(&self, block: Block) -> bool {
-        self.uniformity.as_ref().is_some_and(|uniformity| uniformity.runs_whole_warps(block))
+    /// Whether the lanes that a masked operation in this block waits for can only be at that same instruction.
+    pub(crate) fn pairs_with_itself(&self, block: Block) -> bool {
+        let Some(uniformity) = &self.uniformity else { return false };
+        // The lanes that are elsewhere have no such operation ahead of them.
+        let is_behind = |&other: &Block| {
+            let Flow { dominators, loops } = &self.flow;
+            other == block
+                || uniformity.runs_whole_warps(other)
+                    && dominators.dominates(other, block)
+                    && loops.innermost(other).is_none()
+        };
+        let is_last =
+            || self.masked.as_ref().is_some_and(|blocks| blocks.len() <= MAX_ACCESSES && blocks.iter().all(is_behind));
+        uniformity.runs_whole_warps(block) || is_last()
     }
 }
 

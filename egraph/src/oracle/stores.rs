@@ -1,6 +1,6 @@
 //! Whether a store may be left out, or done later.
 
-use super::{Across, Answer, Footprint, MAX_EFFECTS, Obstacle, Oracle, Proof, forbid};
+use super::{Across, Answer, Footprint, MAX_ACCESSES, MAX_EFFECTS, Obstacle, Oracle, Proof, forbid};
 use crate::{Kind, Node};
 use egg::Id;
 use warpsat_ir::analysis::{LoopId, Object, Origin, Place};
@@ -88,6 +88,53 @@ impl Oracle<'_> {
             work.extend(succs.iter().filter(|&&next| seen.insert(next)).map(|&next| (next, 0)));
         }
         Ok(proof)
+    }
+
+    /// The effects of a block that still run after an instruction in it.
+    pub(super) fn effects_after(self, value: Value) -> Result<impl Iterator<Item = Value>, Obstacle> {
+        let place = self.place(value)?;
+        let later = self.body[place.block].insts[place.index as usize + 1..].iter().copied();
+        Ok(later.filter(move |later| {
+            !self.facts.removed.contains(later)
+                && (self.effects(*later).touches_memory() || self.effects(*later).may_not_return)
+        }))
+    }
+
+    /// What a store or an atomic can become one with: the store that ends the other arm, or the next like atomic.
+    pub fn partner(self, effect: Value) -> Result<Value, Obstacle> {
+        let (body, block) = (self.body, self.place(effect)?.block);
+        let is_twin = |other: Value| {
+            self.are_twins(effect, other) && self.graph.is_encoded(other) && !self.facts.removed.contains(&other)
+        };
+        if !body[effect].op.is_plain_store() {
+            let is_like =
+                |&later: &Value| is_twin(later) && body[later].op == body[effect].op && self.commute(effect, later);
+            let partner = self.effects_after(effect)?.take(MAX_ACCESSES).find(is_like).ok_or(Obstacle::Absent)?;
+            return self.may_wait(effect, partner).map(|_| partner);
+        }
+        let (dominators, places) = (&self.facts.flow.dominators, &self.facts.places);
+        let &[join] = &body[block].succs[..] else { return Err(Obstacle::Absent) };
+        let other = match body[join].preds[..] {
+            [a, b] if dominators.rank(a).max(dominators.rank(b)) < dominators.rank(join) => {
+                if a == block {
+                    b
+                } else {
+                    a
+                }
+            }
+            _ => return Err(Obstacle::Absent),
+        };
+        let is_shared = places.block(body[effect].args[0]).is_none_or(|home| dominators.strictly_dominates(home, join));
+        let mut stores = self.graph.effects(other).iter().rev().take(MAX_ACCESSES).map(|entry| entry.0);
+        let partner = stores.find(|&store| body[store].op.is_plain_store() && is_twin(store));
+        let partner = partner.filter(|_| is_shared && body[other].succs.len() == 1).ok_or(Obstacle::Absent)?;
+        for store in [effect, partner] {
+            self.effects_after(store)?.enumerate().try_for_each(|(count, later)| match count {
+                MAX_ACCESSES => Err(Obstacle::TooFar),
+                _ => self.may_swap(store, later).map(drop),
+            })?;
+        }
+        Ok(partner)
     }
 
     /// Whether a store goes to shared memory that no instruction of the kernel reads.

@@ -65,7 +65,11 @@ impl<'a> Walker<'a> {
                 {
                     continue 'paths;
                 }
-                if oracle.keeps(effect, footprint, Across::Nothing).is_err() {
+                if oracle
+                    .keeps(effect, footprint, Across::Nothing)
+                    .or_else(|_| oracle.just_stored(effect, footprint))
+                    .is_err()
+                {
                     return false;
                 }
             }

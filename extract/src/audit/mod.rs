@@ -169,6 +169,20 @@ pub fn check_chain(oracle: Oracle, certificate: &Certificate) -> Result<(), Find
                 "an operation orders less than it did",
             )
         }
+        Change::Merged { twins, into } => {
+            let is_whole = if is_store {
+                twins.iter().all(|&twin| oracle.is_overwritten(twin).is_ok())
+                    && Walker::new(oracle).repeats(into.effect, false)
+            } else {
+                oracle.accumulates(effect).is_ok()
+                    && oracle.commute(effect, twins[1])
+                    && oracle.may_wait(effect, into.effect).is_ok()
+            };
+            (
+                is_whole && twins.iter().all(|&twin| oracle.are_twins(twin, into.effect)),
+                "two effects were merged wrongly",
+            )
+        }
         Change::Deferred { twins, copies } => {
             let may_wait = if is_store {
                 oracle.is_alone_in_loop(effect)

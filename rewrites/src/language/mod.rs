@@ -80,6 +80,8 @@ pub enum Edit {
     Sink,
     /// Likewise for its atomics.
     Combine,
+    /// A store or an atomic and its partner become one.
+    Merge,
     /// The scope becomes the block.
     Narrow,
     /// A fence takes on the ordering of the next.

@@ -90,9 +90,14 @@ impl Parser {
                 "remove" => Edit::Remove,
                 "sink" => Edit::Sink,
                 "combine" => Edit::Combine,
+                "merge" => Edit::Merge,
                 "narrow" => Edit::Narrow,
                 "strengthen" => Edit::Strengthen,
-                _ => return Err("a chain rule ends in `remove`, `sink`, `combine`, `narrow` or `strengthen`".into()),
+                _ => {
+                    return Err(
+                        "a chain rule ends in `remove`, `sink`, `combine`, `merge`, `narrow` or `strengthen`".into()
+                    );
+                }
             }),
             _ => return Err(FORM.into()),
         };

@@ -26,7 +26,7 @@ struct Paths {
     facts: Map<Value, SmallVec<[Fact; 2]>>,
 }
 
-/// Gives the number of operands and comparisons that became constants.
+/// Gives the number of operands and instructions that became simpler.
 pub fn use_path_facts(context: Context, body: &mut Body) -> usize {
     let mut paths = Paths { dominators: Dominators::new(body), facts: Map::default() };
     let (mut replacements, mut count) = (Replacements::default(), 0);
@@ -45,8 +45,8 @@ pub fn use_path_facts(context: Context, body: &mut Body) -> usize {
                 count += usize::from(constant.is_some());
                 body[value].args[position] = constant.map_or(arg, |fact| fact.other);
             }
-            if let Some(answer) = paths.decide(body, value, at) {
-                replacements.insert(value, body.int(Type::BOOL, answer.into()));
+            if let Some(simpler) = paths.simplify(body, value, at) {
+                replacements.insert(value, simpler);
                 count += 1;
             }
             if let (Op::Call(callee), &[condition]) = (body[value].op, &body[value].args[..])
@@ -111,9 +111,32 @@ impl Paths {
         }
     }
 
+    /// What an instruction comes to by the facts: another value, or itself once it has been made cheaper.
+    fn simplify(&self, body: &mut Body, value: Value, at: Place) -> Option<Value> {
+        use Opcode::*;
+        let (Op::Math(opcode), &[a, b]) = (body[value].op, &body[value].args[..]) else { return None };
+        self.known(a, at).chain(self.known(b, at)).next()?;
+        let zero = body.int(body[a].ty, 0);
+        let holds = |asked, left, right| self.decide(body, asked, left, right, at);
+        let pick = |asked| holds(asked, a, b).map(|first| if first { a } else { b });
+        let is_natural =
+            |value| body.signed(value).map_or_else(|| holds(Sge, value, zero) == Some(true), |constant| constant >= 0);
+        match opcode {
+            UMin => pick(Ule),
+            UMax => pick(Uge),
+            SMin => pick(Sle),
+            SMax => pick(Sge),
+            UDiv | URem => holds(Ult, a, b)?.then_some(if opcode == URem { a } else { zero }),
+            SDiv | SRem if is_natural(a) && is_natural(b) => {
+                body[value].op = if opcode == SDiv { UDiv } else { URem }.into();
+                Some(value)
+            }
+            _ => holds(opcode, a, b).map(|answer| body.int(Type::BOOL, answer.into())),
+        }
+    }
+
     /// The answer of a comparison, if the facts give it.
-    fn decide(&self, body: &Body, compare: Value, at: Place) -> Option<bool> {
-        let (Op::Math(asked), &[left, right]) = (body[compare].op, &body[compare].args[..]) else { return None };
+    fn decide(&self, body: &Body, asked: Opcode, left: Value, right: Value, at: Place) -> Option<bool> {
         let sides = [(left, asked, right), (right, asked.mirrored()?, left)];
         sides.into_iter().find_map(|(value, asked, other)| {
             self.known(value, at).find_map(|fact| match (body[fact.other].op, body[other].op) {

@@ -1,7 +1,7 @@
 //! Turning `while` loops into tested `do` loops, so that a loop's body is known to run once the loop is entered.
 
 use super::{open_edges, tidy};
-use crate::shape::can_copy;
+use crate::shape::can_guard;
 use crate::ssa::{Twins, join_twins};
 use warpsat_ir::analysis::{Context, Flow};
 use warpsat_ir::{Body, Op};
@@ -18,7 +18,8 @@ pub(super) fn rotate_loops(context: Context, body: &mut Body) {
         let is_exiting = |block| exits.iter().any(|exit| exit.0 == block);
         let ends_in_test = body[latch].insts.len() == 1 && body[latch].preds.iter().all(|&pred| is_exiting(pred));
         let test = || body[header].insts.iter().filter(|&&value| !matches!(body[value].op, Op::Phi | Op::Debug(_)));
-        let is_small = test().count() <= MAX_TEST && test().all(|&value| can_copy(context, body, value));
+        let is_small = test().count() <= MAX_TEST
+            && test().all(|&value| can_guard(context, body, value) && !context.effects.of(body, value).polls());
         let rotates = is_small && body[body.terminator(header)].op == Op::Branch && is_exiting(header) && !ends_in_test;
         rotates.then_some((loops.preheader(body, id)?, header))
     });

@@ -38,19 +38,15 @@ use warpsat_ir::{Attributes, Body, Op, Replacements, Set, Type, Value};
 /// What running an operation once costs, given the type that it gives or stores.
 pub type Cost<'a> = &'a dyn Fn(Op, Type) -> f64;
 
-/// Whether threads may be split between two copies of an instruction.
-pub(crate) fn can_copy(context: Context, body: &Body, value: Value) -> bool {
+/// Whether threads may be split between two copies of an instruction, with no synchronization in either.
+pub(crate) fn can_guard(context: Context, body: &Body, value: Value) -> bool {
     let effects = context.effects.of(body, value);
     let forbids = |attributes: &Attributes| attributes.has("noduplicate");
     let is_marked = matches!(body[value].op, Op::Call(id) if forbids(&context.effects.module.functions[id].attributes))
         || body[value].notes.as_ref().is_some_and(|notes| forbids(&notes.call.attributes));
-    !effects.unique && !effects.is_convergent() && !is_marked && !matches!(body[value].op, Op::Alloca { .. })
-}
-
-/// Whether an instruction may be in code that gets a guarded version.
-fn can_guard(context: Context, body: &Body, value: Value) -> bool {
-    let effects = context.effects.of(body, value);
-    can_copy(context, body, value) && !effects.sequenced && !effects.synchronizes() && !effects.may_not_return
+    let is_single =
+        effects.unique || effects.is_convergent() || is_marked || matches!(body[value].op, Op::Alloca { .. });
+    !is_single && !effects.sequenced && !effects.synchronizes() && !effects.may_not_return
 }
 
 /// The pointer that is left when constant offsets are taken off, and their sum.
