@@ -6,5 +6,5 @@ mod sexpr;
 mod spelling;
 
 pub use llvm::write as llvm;
-pub use ptx::{nvvm, ptx};
+pub use ptx::ptx;
 pub use sexpr::write as sexpr;

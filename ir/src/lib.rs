@@ -18,6 +18,7 @@ mod inst;
 mod layout;
 mod module;
 mod names;
+pub mod nvvm;
 mod op;
 mod opcode;
 mod safeguards;

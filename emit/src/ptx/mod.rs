@@ -14,7 +14,6 @@ mod code;
 mod files;
 mod lower;
 mod names;
-pub mod nvvm;
 mod shape;
 mod signature;
 mod variables;

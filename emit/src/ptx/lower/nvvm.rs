@@ -1,11 +1,11 @@
 //! Calls of NVVM intrinsics: the few that are ordinary operations by another name, and all that are one instruction.
 
 use super::super::code::{Address, Base, Immediate, State, Ty, Val, Vals, put};
-use super::super::nvvm::{Instruction, instruction};
 use super::math::float_of;
 use super::{Lowering, Result};
 use smallvec::smallvec;
 use std::fmt::Write;
+use warpsat_ir::nvvm::{Instruction, instruction};
 use warpsat_ir::{
     Access, Align, Diagnostic, Flags, Float, Initializer, Op, Opcode, Ordering, Scope, Synchronization, Type, Update,
 };

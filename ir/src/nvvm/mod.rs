@@ -76,7 +76,7 @@ fn modifiers(words: &[&str], allowed: &[&str]) -> Option<String> {
 /// as one argument for each 32 bits.
 ///
 /// ```
-/// let fma = warpsat_emit::nvvm::instruction("fma.rz.ftz.f", &[None; 3]).unwrap();
+/// let fma = warpsat_ir::nvvm::instruction("fma.rz.ftz.f", &[None; 3]).unwrap();
 /// assert_eq!((&*fma.mnemonic, &*fma.operands), ("fma.rz.ftz.f32", "#0, $0, $1, $2"));
 /// ```
 pub fn instruction(name: &str, arguments: &[Option<u64>]) -> Option<Instruction> {
