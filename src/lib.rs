@@ -37,16 +37,19 @@
 //! The library uses no files, processes, threads or clocks, so it also builds for `wasm32-unknown-unknown`. Turn off
 //! the default feature `cli` to leave out the dependencies of the command.
 
+mod check;
 mod explain;
 mod input;
 mod optimize;
 mod output;
 mod render;
 
+pub use check::{Checked, Verdict, check, program};
 pub use explain::{Entry, Explanation, Site, explain};
 pub use input::{decode, read};
 pub use optimize::{Report, optimize};
 pub use output::{Format, emit};
-pub use render::render;
+pub use render::{render, render_fault};
+pub use warpsat_exec as exec;
 pub use warpsat_ir::{self as ir, Diagnostic, Module, Target};
 pub use warpsat_read::limits;

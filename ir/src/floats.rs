@@ -1,7 +1,7 @@
-//! Conversions between the float formats, for literals. They keep a NaN's payload and its quiet bit.
+//! Conversions between the float formats. They keep a NaN's payload and its quiet bit.
 
 use crate::Float;
-use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
+use rustc_apfloat::ieee::{BFloat, Double, Half};
 use rustc_apfloat::{Float as Format, FloatConvert};
 
 fn convert<From: FloatConvert<To>, To: Format>(bits: u64) -> u64 {
@@ -9,6 +9,7 @@ fn convert<From: FloatConvert<To>, To: Format>(bits: u64) -> u64 {
 }
 
 impl Float {
+    #[inline]
     pub fn fraction_bits(self) -> u32 {
         match self {
             Self::Half => 10,
@@ -18,11 +19,13 @@ impl Float {
         }
     }
 
+    #[inline]
     pub fn sign_bit(self) -> u64 {
         1 << (self.bits() - 1)
     }
 
     /// The bits of positive infinity.
+    #[inline]
     pub fn infinity(self) -> u64 {
         self.sign_bit() - (1 << self.fraction_bits())
     }
@@ -32,7 +35,12 @@ impl Float {
         self.infinity() | 1 << (self.fraction_bits() - 1)
     }
 
+    pub fn is_subnormal(self, bits: u64) -> bool {
+        (1..1 << self.fraction_bits()).contains(&(bits & !self.sign_bit()))
+    }
+
     /// The bits of the nearest value of this format.
+    #[inline]
     pub fn narrow(self, value: f64) -> u64 {
         let bits = value.to_bits();
         match self {
@@ -40,18 +48,19 @@ impl Float {
             _ if value.is_nan() => self.moved_nan(Self::Double, bits),
             Self::Half => convert::<Double, Half>(bits),
             Self::BFloat => convert::<Double, BFloat>(bits),
-            Self::Single => convert::<Double, Single>(bits),
+            Self::Single => (value as f32).to_bits().into(),
         }
     }
 
     /// The value of these bits.
+    #[inline]
     pub fn widen(self, bits: u64) -> f64 {
         f64::from_bits(match self {
             Self::Double => bits,
             _ if bits & !self.sign_bit() > self.infinity() => Self::Double.moved_nan(self, bits),
             Self::Half => convert::<Half, Double>(bits),
             Self::BFloat => convert::<BFloat, Double>(bits),
-            Self::Single => convert::<Single, Double>(bits),
+            Self::Single => f64::from(f32::from_bits(bits as u32)).to_bits(),
         })
     }
 

@@ -1,7 +1,9 @@
 //! The `warpsat` command.
 
+mod check;
 mod explain;
 mod files;
+mod run;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::io::{self, Write};
@@ -24,6 +26,10 @@ enum Command {
     Opt(Opt),
     /// Say why each rewrite is legal, and what blocks the others
     Explain(explain::Explain),
+    /// Run a launch of a kernel on the CPU, and look for races and other faults
+    Run(run::Run),
+    /// Test a kernel against its optimized form, or against another version
+    Check(check::Check),
 }
 
 #[derive(Args)]
@@ -107,6 +113,8 @@ fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Opt(opt) => opt.run(),
         Command::Explain(explain) => explain.run(),
+        Command::Run(run) => return run::finish(run.run()),
+        Command::Check(check) => return run::finish(check.run()),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
