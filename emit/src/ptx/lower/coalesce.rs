@@ -12,8 +12,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use warpsat_ir::{Block, Body, Map};
 
-/// How many blocks the search for lives may visit for each line. Past that, the remaining moves stay.
-const VISITS_PER_LINE: usize = 32;
+/// How many blocks the search for lives may visit, at least and for each line. Past that, the remaining moves stay.
+const VISITS: usize = 50_000;
+const VISITS_PER_LINE: usize = 2;
 
 /// A chunk that only sets one register of a phi.
 #[derive(Clone, Copy)]
@@ -167,7 +168,8 @@ pub fn coalesce(body: &Body, blocks: &[(Block, Vec<&Chunk>)], text: &str) -> Ren
     }
 
     moves.sort_by_key(|step| !step.0);
-    let (mut lives, mut budget) = (Map::<Register, Life>::default(), VISITS_PER_LINE * timeline.now as usize / 2);
+    let (mut lives, mut budget) =
+        (Map::<Register, Life>::default(), VISITS + VISITS_PER_LINE * timeline.now as usize / 2);
     for (_, to, from) in moves {
         let (to, from) = (renaming.of(to), renaming.of(from));
         if to == from {
