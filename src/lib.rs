@@ -34,8 +34,11 @@
 //! assert!(message.contains("`%x` is not defined") && message.contains("f.ll:2:11"));
 //! ```
 //!
-//! The library uses no files, processes, threads or clocks, so it also builds for `wasm32-unknown-unknown`. Turn off
-//! the default feature `cli` to leave out the dependencies of the command.
+//! [`optimize_with`] takes [`Options`].
+//!
+//! The default feature `cli` builds the command, and turns on `parallel`, with which the functions of a large module
+//! are optimized on several threads. Without them the library uses no files, processes, threads or clocks, so it also
+//! builds for `wasm32-unknown-unknown`.
 
 mod check;
 mod explain;
@@ -47,9 +50,9 @@ mod render;
 pub use check::{Checked, Verdict, check, program};
 pub use explain::{Entry, Explanation, Site, explain};
 pub use input::{decode, read};
-pub use optimize::{Report, optimize};
+pub use optimize::{Options, Progress, Report, optimize, optimize_with, optimize_with_progress};
 pub use output::{Format, emit};
 pub use render::{render, render_fault};
 pub use warpsat_exec as exec;
-pub use warpsat_ir::{self as ir, Diagnostic, Module, Target};
+pub use warpsat_ir::{self as ir, BlockShape, Diagnostic, Module, Target};
 pub use warpsat_read::limits;

@@ -6,6 +6,7 @@
 
 pub mod analysis;
 mod attributes;
+mod block_shape;
 mod body;
 mod dead;
 mod diagnostic;
@@ -28,6 +29,7 @@ mod types;
 mod validate;
 
 pub use attributes::{Attachment, Attribute, Attributes, CallSite, Notes};
+pub use block_shape::BlockShape;
 pub use body::{Block, BlockData, Body, Value};
 pub use diagnostic::{Diagnostic, Span};
 pub use edit::{Copies, Replacements};

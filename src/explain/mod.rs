@@ -5,11 +5,11 @@ mod words;
 
 pub(crate) use observer::Observer;
 
-use crate::optimize::{Settings, run_pipeline};
+use crate::optimize::{Options, Settings, run_pipeline};
 use std::fmt;
 use warpsat_ir::analysis::Context;
 use warpsat_ir::effects::EffectTable;
-use warpsat_ir::{Module, Span, Target};
+use warpsat_ir::{Diagnostic, Module, Span, Target};
 use warpsat_rewrites::shape::{Machine, with_machine};
 
 /// The explanations for one function, most valuable first.
@@ -59,17 +59,32 @@ impl fmt::Display for Entry {
 
 /// Optimizes each function of a module, without changing it, and explains the result.
 /// `name` and `text` are the input's, for the line numbers.
-pub fn explain(module: &Module, target: &Target, name: &str, text: &str) -> Vec<Explanation> {
-    let input = words::Input::new(name, text);
-    with_machine(&mut module.clone(), target, |module, machine| explain_functions(module, target, machine, &input))
+pub fn explain(
+    module: &Module,
+    target: &Target,
+    options: &Options,
+    name: &str,
+    text: &str,
+) -> Result<Vec<Explanation>, Diagnostic> {
+    let (mut module, input, settings) = (module.clone(), words::Input::new(name, text), Settings::new(target, options));
+    options.declare(&mut module)?;
+    Ok(with_machine(&mut module, target, |module, machine| {
+        explain_functions(module, target, settings, machine, &input)
+    }))
 }
 
-fn explain_functions(module: &Module, target: &Target, machine: &Machine, input: &words::Input) -> Vec<Explanation> {
+fn explain_functions(
+    module: &Module,
+    target: &Target,
+    settings: Settings,
+    machine: &Machine,
+    input: &words::Input,
+) -> Vec<Explanation> {
     let effects = EffectTable::new(module);
     let explain = |function: &warpsat_ir::Function| {
         let (context, body) = (Context { effects: &effects, function }, function.body.as_ref()?);
         let mut observer = Observer::new(input, target);
-        let (optimized, report) = run_pipeline(context, body, Settings::new(target), machine, Some(&mut observer));
+        let (optimized, report) = run_pipeline(context, body, settings, machine, Some(&mut observer));
         let entries = if optimized.is_some() { observer.finish(context, body, &report) } else { Vec::new() };
         Some(Explanation { function: report.name.clone(), summary: report.to_string(), entries })
     };

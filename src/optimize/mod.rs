@@ -1,16 +1,21 @@
 //! Runs the optimizer over a module.
 
+mod options;
 mod pipeline;
 mod report;
 mod rounds;
+mod threads;
 
+pub use options::Options;
 pub(crate) use pipeline::run as run_pipeline;
 pub use report::Report;
 
+use std::num::NonZeroUsize;
+use std::sync::LazyLock;
 use warpsat_extract::Costs;
 use warpsat_ir::analysis::Context;
 use warpsat_ir::effects::EffectTable;
-use warpsat_ir::{Attribute, Module, Target};
+use warpsat_ir::{Attribute, Body, Diagnostic, FunctionId, Module, Target};
 use warpsat_rewrites::Rules;
 use warpsat_rewrites::shape::{Machine, with_machine};
 
@@ -22,33 +27,101 @@ pub(crate) struct Settings<'a> {
     pub audited: bool,
     /// Whether all blocks of a launch may have to be resident at once, so that occupancy must not fall.
     pub cooperative: bool,
+    /// Whether code may get a second version behind a run-time test.
+    pub guards: bool,
+    pub jobs: Option<NonZeroUsize>,
 }
 
 impl Settings<'_> {
-    pub fn new(target: &Target) -> Self {
-        Self { rules: Rules::built_in(), costs: Costs::of(target.vendor()), audited: true, cooperative: false }
+    pub fn new(target: &Target, options: &Options) -> Self {
+        static NO_RULES: LazyLock<Rules> = LazyLock::new(Rules::default);
+        Self {
+            rules: if options.no_saturation { &NO_RULES } else { Rules::built_in() },
+            costs: Costs::of(target.vendor()),
+            audited: true,
+            cooperative: options.cooperative,
+            guards: !options.no_guards,
+            jobs: options.jobs,
+        }
     }
+}
+
+/// A step of [`optimize_with_progress`], counted in the input's instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    /// The size of the function that has just been finished; 0 at the start.
+    pub finished: usize,
+    pub total: usize,
 }
 
 /// Optimizes every function that has a body, and reports on each.
 ///
 /// It cannot fail: a function whose result does not pass the audit stays as it came, and its report says so.
 pub fn optimize(module: &mut Module, target: &Target) -> Vec<Report> {
-    optimize_with(module, target, Settings::new(target))
+    optimize_functions(module, target, Settings::new(target, &Options::default()), &|_| {})
 }
 
-pub(crate) fn optimize_with(module: &mut Module, target: &Target, settings: Settings) -> Vec<Report> {
-    with_machine(module, target, |module, machine| optimize_functions(module, settings, machine))
+/// Like [`optimize`], with options. It fails only if the module contradicts one of their promises.
+///
+/// ```
+/// let mut module = warpsat::read("define ptx_kernel void @k(ptr %out) {\n  ret void\n}")?;
+/// let target = warpsat::Target::choose(&module, None)?;
+/// let options = warpsat::Options { block: Some("16,16".parse()?), ..Default::default() };
+/// warpsat::optimize_with(&mut module, &target, &options)?;
+/// assert!(warpsat::emit(&module, &target, warpsat::Format::Ptx)?.contains(".reqntid 16, 16, 1"));
+/// # Ok::<(), warpsat::Diagnostic>(())
+/// ```
+pub fn optimize_with(module: &mut Module, target: &Target, options: &Options) -> Result<Vec<Report>, Diagnostic> {
+    optimize_with_progress(module, target, options, &|_| {})
 }
 
-fn optimize_functions(module: &mut Module, settings: Settings, machine: &Machine) -> Vec<Report> {
+/// Like [`optimize_with`], and calls `progress` at the start and after each function, from any thread.
+pub fn optimize_with_progress(
+    module: &mut Module,
+    target: &Target,
+    options: &Options,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Vec<Report>, Diagnostic> {
+    options.declare(module)?;
+    Ok(optimize_functions(module, target, Settings::new(target, options), progress))
+}
+
+pub(crate) fn optimize_functions(
+    module: &mut Module,
+    target: &Target,
+    settings: Settings,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Vec<Report> {
+    with_machine(module, target, |module, machine| {
+        let results = optimize_bodies(module, settings, machine, progress);
+        adopt(module, results)
+    })
+}
+
+type Optimized = (FunctionId, (Option<Body>, Report));
+
+fn optimize_bodies(
+    module: &Module,
+    settings: Settings,
+    machine: &Machine,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Vec<Optimized> {
     let effects = EffectTable::new(module);
-    let results = module.functions.iter().filter_map(|(id, function)| {
-        let context = Context { effects: &effects, function };
-        Some((id, pipeline::run(context, function.body.as_ref()?, settings, machine, None)))
-    });
+    let bodies = module.functions.iter().filter_map(|(id, function)| Some((id, function.body.as_ref()?)));
+    let sized: Vec<_> = bodies.map(|(id, body)| ((id, body), body.insts().count())).collect();
+    let total = sized.iter().map(|entry| entry.1).sum();
+    progress(Progress { finished: 0, total });
+    threads::map(&sized, settings.jobs, |&((id, body), size)| {
+        let context = Context { effects: &effects, function: &module.functions[id] };
+        let result = pipeline::run(context, body, settings, machine, None);
+        progress(Progress { finished: size, total });
+        (id, result)
+    })
+}
+
+fn adopt(module: &mut Module, results: Vec<Optimized>) -> Vec<Report> {
     let mut reports = Vec::new();
-    for (id, (body, report)) in results.collect::<Vec<_>>() {
+    for (id, (body, report)) in results {
         if body.is_some() {
             module.functions[id].body = body;
         }

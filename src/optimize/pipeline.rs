@@ -17,7 +17,7 @@ const REGISTER_LIMIT: u32 = 64;
 /// The estimate of a kernel's own registers that leaves room for a batch's addresses under that limit.
 const MAX_OWN_REGISTERS: u32 = 44;
 /// A kernel with one of these has had its registers decided by its author.
-const OCCUPANCY_ATTRIBUTES: [&str; 4] = ["nvvm.maxnreg", "nvvm.maxntid", "nvvm.reqntid", "nvvm.minctasm"];
+const OCCUPANCY_ATTRIBUTES: [&str; 3] = ["nvvm.maxnreg", "nvvm.maxntid", "nvvm.minctasm"];
 
 /// The optimized body, unless the input is to stay.
 pub(crate) fn run(
@@ -50,12 +50,15 @@ impl<'a> Rounds<'a, '_> {
         }
 
         let cost = |op, ty| self.settings.costs.operation(op, ty);
-        let guards = shape::plan_guards(settled.oracle(&self.body), &cost);
+        let guards =
+            if self.settings.guards { shape::plan_guards(settled.oracle(&self.body), &cost) } else { Vec::new() };
         self.observer.iter_mut().for_each(|observer| observer.settled(settled.oracle(&self.body), &guards));
         let promoted = self.add_guards(&guards, &mut settled)?;
         if machine.is_nvidia {
             let fallbacks: Vec<Block> = guards.iter().map(GuardPlan::header).collect();
-            self.put_loads_in_flight(machine, &promoted, &fallbacks, &mut settled)?;
+            if self.settings.guards {
+                self.put_loads_in_flight(machine, &promoted, &fallbacks, &mut settled)?;
+            }
             self.widen(&settled)?;
             shape::forget_guards(&mut self.body);
         }

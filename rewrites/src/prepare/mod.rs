@@ -1,5 +1,6 @@
 //! Steps that bring a body into the form that the rules work on, and back.
 
+mod block_shape;
 mod forms;
 mod inline;
 mod offsets;
@@ -36,6 +37,7 @@ pub fn prepare(context: Context, body: &mut Body) -> Prepared {
             slots => done.promoted_slots += slots,
         }
     }
+    block_shape::use_block_shape(context, body);
     tidy(body);
     rotate::rotate_loops(context, body);
     make_sums(body);

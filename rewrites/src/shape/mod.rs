@@ -50,7 +50,7 @@ pub(crate) fn can_guard(context: Context, body: &Body, value: Value) -> bool {
 }
 
 /// The pointer that is left when constant offsets are taken off, and their sum.
-fn split_offset(body: &Body, mut pointer: Value) -> (Value, i64) {
+pub(crate) fn split_offset(body: &Body, mut pointer: Value) -> (Value, i64) {
     let mut total = 0;
     while let (Op::PtrAdd { scale }, &[base, index]) = (body[pointer].op, &body[pointer].args[..])
         && let Some(sum) = body.signed(index).map(|index| i128::from(index) * i128::from(scale) + i128::from(total))

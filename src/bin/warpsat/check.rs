@@ -1,7 +1,7 @@
 //! `warpsat check`.
 
 use crate::run::{FAULTY, NO_ANSWER, Size, Source, print};
-use crate::{files, say};
+use crate::{files, progress, say};
 use clap::Args;
 use std::path::PathBuf;
 use warpsat::exec::check::{Difference, Options};
@@ -33,6 +33,8 @@ pub struct Check {
     /// The GPU to optimize for [default: the input's]
     #[arg(long, value_name = "GPU", conflicts_with = "other")]
     target: Option<String>,
+    #[command(flatten)]
+    options: warpsat::Options,
 }
 
 impl Check {
@@ -42,7 +44,8 @@ impl Check {
         let other = self.other.as_deref().map(Source::read).transpose()?;
         let launch_file = self.launch.as_deref().map(Source::read).transpose()?;
         let (kernel, launch) = launch_file.as_ref().map(|file| file.launch(Size::Small)).transpose()?.unzip();
-        let first = input.module()?;
+        let mut first = input.module()?;
+        self.options.declare(&mut first).map_err(|error| input.render(&error))?;
         let second = other.as_ref().map_or_else(|| self.optimized(&first, &input), Source::module)?;
 
         let options = Options { launch, launches: self.launches as usize, seed: self.seed };
@@ -74,7 +77,8 @@ impl Check {
         let requested = requested.map_err(|error| warpsat::render(&error, "--target", ""))?;
         let target = Target::choose(module, requested.as_ref()).map_err(|error| input.render(&error))?;
         let mut module = module.clone();
-        warpsat::optimize(&mut module, &target).iter().for_each(|report| say(&report.to_string()));
+        let reports = progress::optimize(&mut module, &target, &self.options).map_err(|error| input.render(&error))?;
+        reports.iter().for_each(|report| say(&report.to_string()));
         Ok(module)
     }
 }

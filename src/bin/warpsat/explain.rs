@@ -4,7 +4,7 @@ use crate::files;
 use clap::Args;
 use serde_json::json;
 use std::path::{Path, PathBuf};
-use warpsat::{Diagnostic, Entry, Explanation, Target};
+use warpsat::{Diagnostic, Entry, Explanation, Options, Target};
 
 /// How many entries of a function are shown, without `--all`.
 const SHOWN: usize = 12;
@@ -19,6 +19,8 @@ pub struct Explain {
     /// Print every entry as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    options: Options,
 }
 
 impl Explain {
@@ -40,7 +42,7 @@ impl Explain {
     fn explain(&self, bytes: &[u8], name: &str) -> Result<Vec<Explanation>, Diagnostic> {
         let text = warpsat::decode(bytes, &self.input.to_string_lossy())?;
         let module = warpsat::read(text)?;
-        Ok(warpsat::explain(&module, &Target::choose(&module, None)?, name, text))
+        warpsat::explain(&module, &Target::choose(&module, None)?, &self.options, name, text)
     }
 
     fn to_text(&self, explanation: &Explanation) -> String {

@@ -3,13 +3,14 @@
 mod check;
 mod explain;
 mod files;
+mod progress;
 mod run;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use warpsat::{Diagnostic, Format, Report, Target};
+use warpsat::{Diagnostic, Format, Options, Report, Target};
 
 /// An equality-saturation optimizer for GPU kernels
 #[derive(Parser)]
@@ -51,6 +52,8 @@ struct Opt {
     /// Print the optimizer's statistics for every function
     #[arg(long)]
     stats: bool,
+    #[command(flatten)]
+    options: Options,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -97,7 +100,10 @@ impl Opt {
         if requested.is_some() {
             module.retarget(&target);
         }
-        let reports = if self.unoptimized.is_some() { Vec::new() } else { warpsat::optimize(&mut module, &target) };
+        let reports = match self.unoptimized {
+            Some(_) => self.options.declare(&mut module).map(|()| Vec::new())?,
+            None => progress::optimize(&mut module, &target, &self.options)?,
+        };
         Ok((warpsat::emit(&module, &target, self.format())?, reports))
     }
 }
