@@ -78,7 +78,8 @@ fn plan(oracle: Oracle, block: Block, run: &[Value], cost: Cost) -> Option<Strai
         let group = &gate.groups[index];
         let size = |access| facts.context.effects.module.store_size(oracle.accessed_type(access)) as i64;
         let is_narrow = |access: Value| {
-            body[access].op.access().is_some_and(|known| known.is_plain() && known.align.bytes() < WIDEST as u64)
+            body[access].op.access().is_some_and(|known| known.is_plain())
+                && oracle.alignment(access).bytes() < WIDEST as u64
         };
         let chunks: Set<(bool, i64)> = group
             .members
