@@ -115,26 +115,8 @@ impl Report {
         self.rule_names.iter().zip(&self.firings).filter(|entry| *entry.1 > 0).map(|(name, &count)| (&**name, count))
     }
 
-    /// More detail than the one line has, in indented lines.
-    pub fn statistics(&self) -> String {
-        let ((before, after), (nodes, classes)) = (self.instructions, self.largest_graph);
-        let mut text = format!("  instructions: {before} before, {after} after\n  rounds: {}\n", self.rounds);
-        text += &format!("  largest e-graph: {nodes} nodes in {classes} classes\n");
-        text.extend(self.fired_rules().map(|(name, count)| format!("  rule {name}: {count}\n")));
-        text
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: ", self.name.escape_debug())?;
-        match &self.kept {
-            Some(Kept::FailedAudit(why)) => {
-                return write!(f, "kept as it came: audit failed ({why}); this is a bug in warpsat");
-            }
-            Some(Kept::Contradiction) => return f.write_str("kept as it came: some path has undefined behaviour"),
-            None => {}
-        }
+    /// The kinds of change that were made, each as how many, of what, and what happened to them.
+    pub fn changes(&self) -> impl Iterator<Item = (usize, &'static str, &'static str)> {
         let changes = [
             (self.prepared.inlined_calls, "call", "inlined"),
             (self.prepared.promoted_slots, "stack slot", "kept in registers"),
@@ -160,11 +142,34 @@ impl fmt::Display for Report {
             (self.tally.values_hoisted, "value", "hoisted"),
             (self.tally.values_simplified, "value", "simplified"),
         ];
-        let phrase = |&(count, noun, verb): &(usize, &str, &str)| {
+        changes.into_iter().filter(|change| change.0 > 0)
+    }
+
+    /// More detail than the one line has, in indented lines.
+    pub fn statistics(&self) -> String {
+        let ((before, after), (nodes, classes)) = (self.instructions, self.largest_graph);
+        let mut text = format!("  instructions: {before} before, {after} after\n  rounds: {}\n", self.rounds);
+        text += &format!("  largest e-graph: {nodes} nodes in {classes} classes\n");
+        text.extend(self.fired_rules().map(|(name, count)| format!("  rule {name}: {count}\n")));
+        text
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: ", self.name.escape_debug())?;
+        match &self.kept {
+            Some(Kept::FailedAudit(why)) => {
+                return write!(f, "kept as it came: audit failed ({why}); this is a bug in warpsat");
+            }
+            Some(Kept::Contradiction) => return f.write_str("kept as it came: some path has undefined behaviour"),
+            None => {}
+        }
+        let phrase = |(count, noun, verb): (usize, &str, &str)| {
             let plural = if noun.ends_with(['s', 'h']) { "es" } else { "s" };
             format!("{count} {noun}{} {verb}", if count == 1 { "" } else { plural })
         };
-        let mut phrases: Vec<String> = changes.iter().filter(|change| change.0 > 0).map(phrase).collect();
+        let mut phrases: Vec<String> = self.changes().map(phrase).collect();
         phrases.extend(self.register_limit.map(|limit| format!("up to {limit} registers")));
         f.write_str(&if phrases.is_empty() { "no rewrite applied".into() } else { phrases.join(", ") })
     }

@@ -112,6 +112,10 @@ impl Element {
     pub fn encode(self, value: f64) -> u64 {
         match self {
             Self::Float(format) => format.narrow(value),
+            // The same as below, and several times faster.
+            _ if value.abs() < 1e15 => {
+                (value as i64 - i64::from((value as i64 as f64) > value)) as u64 & mask(self.bits())
+            }
             _ => value.floor() as i128 as u64 & mask(self.bits()),
         }
     }
