@@ -20,4 +20,5 @@ mod races;
 pub use code::Program;
 pub use fault::{Fault, FaultKind, Place};
 pub use launch::{Argument, Buffer, Element, Fill, Launch, LaunchFile};
+pub use memory::read_bits;
 pub use outcome::{BranchTaken, Contents, Counts, Outcome, Owner, Traffic};

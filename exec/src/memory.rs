@@ -56,7 +56,7 @@ pub(crate) fn last_stored(state: u8) -> Element {
 }
 
 #[inline]
-pub(crate) fn read_bits(bytes: &[u8]) -> u64 {
+pub fn read_bits(bytes: &[u8]) -> u64 {
     match *bytes {
         [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
         _ => bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),

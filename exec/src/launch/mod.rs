@@ -1,7 +1,9 @@
 //! A launch: its shape, its arguments and its seed.
 
+mod fit;
 mod json;
 
+pub(crate) use fit::bad;
 pub use json::LaunchFile;
 
 use crate::liberties::mix;
@@ -77,6 +79,16 @@ impl Launch {
     /// The seed of an argument's fill.
     pub(crate) fn seed_of(&self, argument: usize) -> u64 {
         mix(self.seed, argument as u64)
+    }
+
+    /// What a buffer holds before the launch, as the argument of this number.
+    pub fn argument_bytes(&self, argument: usize, buffer: &Buffer) -> Vec<u8> {
+        buffer.bytes(self.seed_of(argument))
+    }
+
+    /// What the host writes to the start of the variable of this name.
+    pub fn variable_bytes(&self, name: &str, buffer: &Buffer) -> Vec<u8> {
+        buffer.bytes(name.bytes().map(u64::from).fold(self.seed, mix))
     }
 
     pub fn block_threads(&self) -> u64 {

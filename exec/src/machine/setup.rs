@@ -1,10 +1,11 @@
-//! Checks a launch against its kernel, builds its memory and its warps, and collects its outcome.
+//! Builds a launch's memory and its warps, and collects its outcome.
 
 use super::warp::{Group, Wait, Warp};
 use super::{Machine, Settings, ThreadBlock};
 use crate::code::{Action, Program};
 use crate::fault::Result;
-use crate::liberties::{Liberties, mix};
+use crate::launch::bad;
+use crate::liberties::Liberties;
 use crate::lower::{first_element, parts_of};
 use crate::memory::{Memory, Object, WRITTEN, function_address, global_address, read_bits, slot_address, window};
 use crate::races::{History, Views};
@@ -31,64 +32,20 @@ pub(super) struct Layout {
     pub dispatch_packet: u64,
 }
 
-fn bad<T>(message: String) -> Result<T> {
-    Err(Fault::new(FaultKind::BadLaunch, message, Vec::new()))
-}
-
 fn cannot(message: String) -> Box<Fault> {
     Fault::new(FaultKind::CannotRun, message, Vec::new())
 }
 
-impl Program<'_> {
-    fn numbers(&self, attribute: &str) -> Option<Vec<u32>> {
-        let text = self.module.functions[self.kernel].attributes.text(attribute)?;
-        text.split(',').map(|number| number.trim().parse().ok()).collect()
-    }
-
-    /// The one shape that the kernel's blocks may have, if it names one.
-    pub(crate) fn required_block(&self) -> Option<[u32; 3]> {
-        let attachments = &self.module.functions[self.kernel].symbol.attachments;
-        let stated = attachments.iter().find(|attachment| &*attachment.kind == "reqd_work_group_size");
-        let stated = stated.map(|attachment| crate::lower::integers_in(self.module, attachment.node));
-        let sizes =
-            self.numbers("nvvm.reqntid").or(stated.map(|sizes| sizes.iter().map(|&size| size as u32).collect()))?;
-        Some(std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1)))
-    }
-
-    /// How many threads the kernel's blocks may have.
-    pub(crate) fn block_sizes(&self) -> std::ops::RangeInclusive<u64> {
-        let most =
-            self.numbers("nvvm.maxntid").map(|sizes| sizes.iter().fold(1, |all: u32, &size| all.saturating_mul(size)));
-        match self.numbers("amdgpu-flat-work-group-size").as_deref() {
-            Some(&[least, most]) => least.into()..=limits::BLOCK_THREADS.min(most.into()),
-            _ => 1..=limits::BLOCK_THREADS.min(most.unwrap_or(u32::MAX).into()),
-        }
-    }
-
-    fn check_shape(&self, launch: &Launch) -> Result<()> {
-        let (sizes, threads) = (self.block_sizes(), launch.block_threads());
-        let params = self.module.functions[self.kernel].params.len();
-        if let Some(required) = self.required_block().filter(|&required| required != launch.block) {
-            bad(format!("the kernel requires a block of {required:?}, and the launch has {:?}", launch.block))
-        } else if !sizes.contains(&threads) {
-            bad(format!("a block of this kernel has {} to {} threads, not {threads}", sizes.start(), sizes.end()))
-        } else if launch.args.len() != params {
-            bad(format!("the kernel has {params} parameters, and the launch has {} arguments", launch.args.len()))
-        } else if launch.threads() > limits::LAUNCH_THREADS {
-            Err(cannot(format!(
+impl<'a> Machine<'a> {
+    pub(super) fn new(program: &'a Program, launch: &'a Launch, settings: Settings<'a>) -> Result<Self> {
+        program.check_launch(launch)?;
+        if launch.threads() > limits::LAUNCH_THREADS {
+            return Err(cannot(format!(
                 "the launch has {} threads, and the limit is {}",
                 launch.threads(),
                 limits::LAUNCH_THREADS
-            )))
-        } else {
-            Ok(())
+            )));
         }
-    }
-}
-
-impl<'a> Machine<'a> {
-    pub(super) fn new(program: &'a Program, launch: &'a Launch, settings: Settings<'a>) -> Result<Self> {
-        program.check_shape(launch)?;
         let warps_per_block = (launch.block_threads() as u32).div_ceil(program.warp_size);
         let blocks = launch.blocks() as usize;
         let mut machine = Self {
@@ -145,46 +102,23 @@ impl<'a> Machine<'a> {
         // Each argument has the object of its own number, so addresses are the same for every version of a kernel.
         for (index, argument) in launch.args.iter().enumerate() {
             let bytes = match argument {
-                Argument::Buffer { buffer, .. } => buffer.bytes(launch.seed_of(index)),
+                Argument::Buffer { buffer, .. } => launch.argument_bytes(index, buffer),
                 _ => Vec::new(),
             };
             self.memory.add(Object::new(Owner::Argument(index), Space::GLOBAL, bytes));
         }
         for (index, param) in module.functions[self.program.kernel].params.iter().enumerate() {
-            let mismatch = |wanted: &str| {
-                bad(format!(
-                    "parameter {index} has type {}, so its argument needs {wanted}",
-                    module.type_name(param.ty)
-                ))
-            };
             match (param.ty, &launch.args[index]) {
                 (Type::Ptr(Space::SHARED), _) => {
                     let size = size(&launch.args[index]);
                     self.layout.arguments.push(slot_address(self.layout.shared.len()) + self.skew(256));
                     self.layout.shared.push((Owner::Argument(index), size, 256));
                 }
-                (Type::Ptr(_), &Argument::Buffer { offset, .. }) => self.pass_pointer(index, param, index, offset)?,
-                (Type::Ptr(_), &Argument::Alias { of, offset }) => self.pass_pointer(index, param, of, offset)?,
-                (Type::Ptr(_), Argument::Value(Element::Signed(64) | Element::Unsigned(64), 0))
-                    if !param.attributes.has("nonnull") && !param.attributes.has("dereferenceable") =>
-                {
-                    self.layout.arguments.push(0);
-                }
-                (Type::Ptr(_), _) => return mismatch("a `count`, `data` or an `alias`"),
-                (Type::Float(format), &Argument::Value(Element::Float(given), bits)) if format == given => {
-                    self.layout.arguments.push(bits);
-                }
-                (Type::Int(width), &Argument::Value(Element::Signed(given) | Element::Unsigned(given), bits))
-                    if width.next_power_of_two().max(8) == given && bits <= mask(width) =>
-                {
-                    self.layout.arguments.push(bits);
-                }
-                (Type::Float(_) | Type::Int(..=64), _) => return mismatch("a `value` of that type"),
+                (Type::Ptr(_), &Argument::Buffer { offset, .. }) => self.pass_pointer(index, param, index, offset),
+                (Type::Ptr(_), &Argument::Alias { of, offset }) => self.pass_pointer(index, param, of, offset),
+                (_, &Argument::Value(_, bits)) => self.layout.arguments.push(bits),
                 (ty, _) => {
                     let (parts, bytes) = (parts_of(module, ty).map_err(cannot)?, &self.memory.objects[index].bytes);
-                    if (bytes.len() as u64) < module.store_size(ty) {
-                        return mismatch(&format!("a `count` or `data` for {} bytes", module.store_size(ty)));
-                    }
                     self.layout.arguments.extend(parts.iter().map(|part| {
                         read_bits(&bytes[part.offset as usize..][..part.bits.div_ceil(8) as usize]) & mask(part.bits)
                     }));
@@ -194,27 +128,12 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    fn pass_pointer(&mut self, index: usize, param: &Param, owner: usize, offset: u64) -> Result<()> {
-        let (module, attributes) = (self.program.module, &param.attributes);
-        let Some(Argument::Buffer { buffer, .. }) = self.launch.args.get(owner) else {
-            return bad(format!("argument {index} is an alias of argument {owner}, which is no buffer"));
-        };
-        let by_value = attributes.ty("byval").or(attributes.ty("byref"));
-        let needed = by_value.map(|ty| module.size(ty)).or(attributes.number("dereferenceable")).unwrap_or(0);
-        if offset.saturating_add(needed) > buffer.size() {
-            return bad(format!(
-                "argument {index} needs {needed} bytes at offset {offset}, and its buffer has {}",
-                buffer.size()
-            ));
-        }
-        if let Some(align) = attributes.number("align").filter(|&align| !offset.is_multiple_of(align)) {
-            return bad(format!(
-                "parameter {index} is aligned to {align} bytes, and its argument has the offset {offset}"
-            ));
-        }
+    fn pass_pointer(&mut self, index: usize, param: &Param, owner: usize, offset: u64) {
+        let attributes = &param.attributes;
+        let Argument::Buffer { buffer, .. } = &self.launch.args[owner] else { unreachable!("the launch fits") };
         self.layout.arguments.push(global_address(owner) + offset);
         let object = &mut self.memory.objects[owner];
-        if owner == index && by_value.is_some() {
+        if owner == index && (attributes.has("byval") || attributes.has("byref")) {
             (object.space, object.read_only) = (Space::CONSTANT, true);
         } else if owner == index {
             self.layout.outputs.push((owner, buffer.element));
@@ -225,7 +144,6 @@ impl<'a> Machine<'a> {
             self.layout.noalias |= 1 << index;
             object.accessed_through.resize(object.bytes.len(), 0);
         }
-        Ok(())
     }
 
     fn place_variables(&mut self) -> Result<()> {
@@ -268,7 +186,7 @@ impl<'a> Machine<'a> {
                         buffer.size()
                     ));
                 };
-                start.copy_from_slice(&buffer.bytes(name.bytes().map(u64::from).fold(launch.seed, mix)));
+                start.copy_from_slice(&launch.variable_bytes(name, buffer));
             }
             self.memory.objects[object].bytes = bytes;
         }
