@@ -39,6 +39,7 @@
 //! The default feature `cli` builds the command, and turns on `parallel`, with which the functions of a large module
 //! are optimized on several threads. Without them the library uses no files, processes, threads or clocks, so it also
 //! builds for `wasm32-unknown-unknown`.
+#![forbid(unsafe_code)]
 
 mod check;
 mod explain;

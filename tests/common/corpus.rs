@@ -20,7 +20,7 @@ impl Sample {
 
     /// A CUDA file, compiled for sm_90 with these further arguments.
     pub fn cuda(name: String, source: &Path, arguments: &[&str]) -> Self {
-        let root = tool(&format!("cuda/targets/{}-linux", std::env::consts::ARCH.replace("aarch64", "sbsa")));
+        let root = super::cuda_target();
         let paths = [format!("--cuda-path={}", root.display()), format!("-I{}/include/cccl", root.display())];
         let device = ["-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_90", "-Wno-unknown-cuda-version"];
         Self::new(name, source, &[&device, &paths.each_ref().map(String::as_str)[..], arguments].concat())

@@ -17,6 +17,11 @@ pub fn tool(relative: &str) -> PathBuf {
     std::env::var_os("WARPSAT_TOOLS").map_or_else(|| path(".tools"), PathBuf::from).join(relative)
 }
 
+/// The folder with CUDA's headers and libraries.
+pub fn cuda_target() -> PathBuf {
+    tool(&format!("cuda/targets/{}-linux", std::env::consts::ARCH.replace("aarch64", "sbsa")))
+}
+
 /// The files in a folder of the repository that have one of these extensions, sorted. There must be some.
 pub fn files(folder: &str, extensions: &[&str]) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(path(folder)).unwrap().map(|entry| entry.unwrap().path());

@@ -1,7 +1,7 @@
 //! `warpsat check`.
 
 use crate::run::{FAULTY, NO_ANSWER, Size, Source, print};
-use crate::{files, progress, say};
+use crate::{files, progress, requested_target, say};
 use clap::Args;
 use std::path::PathBuf;
 use warpsat::exec::check::{Difference, Options};
@@ -73,8 +73,7 @@ impl Check {
     }
 
     fn optimized(&self, module: &Module, input: &Source) -> Result<Module, String> {
-        let requested = self.target.as_deref().map(str::parse::<Target>).transpose();
-        let requested = requested.map_err(|error| warpsat::render(&error, "--target", ""))?;
+        let requested = requested_target(self.target.as_deref())?;
         let target = Target::choose(module, requested.as_ref()).map_err(|error| input.render(&error))?;
         let mut module = module.clone();
         let reports = progress::optimize(&mut module, &target, &self.options).map_err(|error| input.render(&error))?;

@@ -1,5 +1,6 @@
 //! The `warpsat` command.
 
+mod bench;
 mod check;
 mod explain;
 mod files;
@@ -31,6 +32,8 @@ enum Command {
     Run(run::Run),
     /// Test a kernel against its optimized form, or against another version
     Check(check::Check),
+    /// Compare results and times on an NVIDIA GPU
+    Bench(bench::Bench),
 }
 
 #[derive(Args)]
@@ -75,8 +78,7 @@ impl Opt {
 
     /// An error is the whole message.
     fn run(&self) -> Result<(), String> {
-        let requested = self.target.as_deref().map(str::parse::<Target>).transpose();
-        let requested = requested.map_err(|error| warpsat::render(&error, "--target", ""))?;
+        let requested = requested_target(self.target.as_deref())?;
         let name = files::name(&self.input, "<stdin>");
         let bytes = files::read(&self.input).map_err(|error| warpsat::render(&error, &name, ""))?;
         let (output, reports) = self
@@ -108,6 +110,11 @@ impl Opt {
     }
 }
 
+/// What `--target` names. An error is the whole message.
+fn requested_target(name: Option<&str>) -> Result<Option<Target>, String> {
+    name.map(str::parse).transpose().map_err(|error| warpsat::render(&error, "--target", ""))
+}
+
 /// Unlike `eprintln!`, this does not panic when nobody reads standard error.
 fn say(text: &str) {
     if !text.is_empty() {
@@ -121,6 +128,7 @@ fn main() -> ExitCode {
         Command::Explain(explain) => explain.run(),
         Command::Run(run) => return run::finish(run.run()),
         Command::Check(check) => return run::finish(check.run()),
+        Command::Bench(bench) => return bench.run().into(),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

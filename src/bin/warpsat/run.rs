@@ -9,7 +9,7 @@ use warpsat::ir::Span;
 use warpsat::{Diagnostic, Module};
 
 pub const FAULTY: u8 = 1;
-const BAD_INPUT: u8 = 2;
+pub const BAD_INPUT: u8 = 2;
 pub const NO_ANSWER: u8 = 3;
 /// How many elements of a buffer are shown, without `--all`.
 const SHOWN: usize = 8;
@@ -81,7 +81,7 @@ impl Source {
         self.complain(message, "make the launch fit the kernel; arguments count from 0")
     }
 
-    fn complain(&self, message: &str, help: &str) -> String {
+    pub fn complain(&self, message: &str, help: &str) -> String {
         self.render(&Diagnostic::new(Span::default(), message, help))
     }
 }
