@@ -53,7 +53,7 @@ fn check(file: &str) {
         };
         let holds = match kind.split_once(' ').unwrap_or((kind, "")) {
             ("CHECK", _) => rest.split_once(text).map(|(_, after)| rest = after).is_some(),
-            ("COUNT", count) => scope.matches(text).count() == count.parse().unwrap(),
+            ("COUNT", count) => scope.matches(text).count() == count.parse::<usize>().unwrap(),
             ("NOT", _) => !scope.contains(text),
             _ => continue,
         };

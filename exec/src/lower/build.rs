@@ -58,7 +58,7 @@ impl Lowering<'_> {
         let registers: Regs = match inst.op {
             Op::Bits(bits) => each.map(|(index, _)| self.bits(if index == 0 { bits } else { 0 })).collect(),
             Op::Zeros => each.map(|_| self.bits(0)).collect(),
-            Op::Undef => each.map(|(_, part)| self.constant(Constant::Undef(part.bits))).collect(),
+            Op::Undef => parts.iter().map(|part| self.constant(Constant::Undef(part.bits))).collect(),
             Op::Poison => each.map(|_| self.constant(Constant::Poison)).collect(),
             Op::Composite => self.all(&inst.args)?,
             Op::Variable(id) => {
