@@ -46,6 +46,8 @@ mod explain;
 mod input;
 mod optimize;
 mod output;
+#[cfg(feature = "cli")]
+pub mod prove;
 mod render;
 
 pub use check::{Checked, Verdict, check, program};

@@ -114,6 +114,13 @@ impl Head {
         Opcode::from_name(name).map(Self::Math).or_else(named)
     }
 
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Math(opcode) => opcode.name(),
+            Self::Named(name) => name,
+        }
+    }
+
     /// Whether it names a memory state or a token.
     pub fn is_effect(self) -> bool {
         matches!(self, Self::Named(name) if NAMED_HEADS.iter().skip_while(|entry| entry.0 != "start").any(|entry| entry.0 == name))

@@ -23,6 +23,7 @@ pub mod nvvm;
 mod op;
 mod opcode;
 mod safeguards;
+pub mod smt;
 mod sync;
 mod target;
 mod types;

@@ -4,6 +4,7 @@ mod build;
 mod matching;
 mod parse;
 mod questions;
+mod sorts;
 mod typing;
 
 pub(crate) use build::Builder;

@@ -1,11 +1,14 @@
 //! From the text of a rule file to rules.
 
 use super::questions::Question;
-use super::{Action, Condition, Edit, MAX_VARIABLES, Rule, Term, Variable};
+use super::{Action, Condition, Edit, MAX_VARIABLES, Rule, Term, Variable, sorts};
 use std::fmt;
 use symbolic_expressions::{Sexp, parser::parse_str};
 use warpsat_egraph::{Head, Kind};
-use warpsat_ir::{Flags, Named, Ordering, Scope};
+use warpsat_ir::{Flags, Named, Op, Ordering, Scope, Set, Type};
+
+const MAX_DEPTH: isize = 16;
+const MAX_WORDS: usize = 256;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct RuleError {
@@ -22,26 +25,68 @@ impl fmt::Display for RuleError {
 
 impl std::error::Error for RuleError {}
 
-/// A rule runs from a line that starts in the first column up to the next such line.
-pub(super) fn rules(group: &str, text: &str) -> Result<Vec<Rule>, RuleError> {
-    let mut forms: Vec<(usize, String)> = Vec::new();
-    for (number, line) in (1..).zip(text.lines()) {
-        let code = line.split(';').next().unwrap_or_default().replace('\t', " ");
-        match forms.last_mut() {
-            _ if code.trim().is_empty() => {}
-            Some((_, form)) if code.starts_with([' ', ')']) => form.push_str(&code),
-            _ => forms.push((number, code)),
+/// The text of one rule, without its comments.
+#[derive(Default)]
+struct Form {
+    line: usize,
+    code: String,
+    depth: isize,
+    is_unbalanced: bool,
+    is_too_deep: bool,
+}
+
+impl Form {
+    fn push_line(&mut self, code: &str) {
+        for c in code.chars().chain([' ']) {
+            self.depth += isize::from(c == '(') - isize::from(c == ')');
+            self.is_unbalanced |= self.depth < 0;
+            self.is_too_deep |= self.depth > MAX_DEPTH;
+            self.code.push(if c.is_whitespace() { ' ' } else { c });
         }
     }
-    let parse = |line, form: &str| {
-        // The outer list makes text after the rule an error, where the parser would ignore it.
-        let balanced = form.matches('(').count() == form.matches(')').count();
-        match parse_str(&format!("({form})")) {
-            Ok(Sexp::List(items)) if balanced && items.len() == 1 => Parser::default().rule(group, line, &items[0]),
-            _ => Err("expected one rule with balanced parentheses".into()),
+
+    fn rule(&self, group: &str) -> Result<Rule, String> {
+        const BALANCE: &str = "expected one rule with balanced parentheses";
+        // Reading, matching and building all recurse, over a rule's depth and over its length.
+        if self.is_too_deep {
+            return Err(format!("the rule is nested more than {MAX_DEPTH} deep"));
+        } else if self.code.split([' ', '(', ')']).filter(|word| !word.is_empty()).count() > MAX_WORDS {
+            return Err(format!("the rule has more than {MAX_WORDS} words"));
+        } else if self.code.contains('"') {
+            return Err("rules have no quoted text".into());
+        } else if self.is_unbalanced || self.depth != 0 {
+            return Err(BALANCE.into());
         }
+        // The outer list makes text after the rule an error, where the parser would ignore it.
+        match parse_str(&format!("({})", self.code)) {
+            Ok(Sexp::List(items)) if items.len() == 1 => Parser::default().rule(group, self.line, &items[0]),
+            _ => Err(BALANCE.into()),
+        }
+    }
+}
+
+/// A rule ends with the line that closes it. `(rule` in the first column starts the next one in any case, so that a
+/// missing `)` is reported where it is missing.
+pub(super) fn rules(group: &str, text: &str) -> Result<Vec<Rule>, RuleError> {
+    let mut forms: Vec<Form> = Vec::new();
+    let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+    for (line, text) in (1..).zip(lines) {
+        let code = text.split(';').next().unwrap_or_default();
+        if code.trim().is_empty() {
+            continue;
+        }
+        let opens_rule = ["(rule", "(step", "(chain"].iter().any(|opening| code.starts_with(opening));
+        if opens_rule || forms.last().is_none_or(|form| form.depth <= 0) {
+            forms.push(Form { line, ..Form::default() });
+        }
+        forms.last_mut().into_iter().for_each(|form| form.push_line(code));
+    }
+    let mut names = Set::default();
+    let mut parse = |form: &Form| {
+        let rule = form.rule(group)?;
+        if names.insert(rule.name.clone()) { Ok(rule) } else { Err(format!("two rules are named `{}`", rule.name)) }
     };
-    forms.iter().map(|(line, form)| parse(*line, form).map_err(|message| RuleError { line: *line, message })).collect()
+    forms.iter().map(|form| parse(form).map_err(|message| RuleError { line: form.line, message })).collect()
 }
 
 fn word(sexp: &Sexp) -> Option<&str> {
@@ -77,7 +122,7 @@ impl Parser {
             _ => return Err(FORM.into()),
         };
         let pattern = self.term(pattern, Side::Pattern)?;
-        let (Some(name), Some("=>"), Term::Node { head, .. }) = (word(name), word(arrow), &pattern) else {
+        let (Some(name), Some("=>"), &Term::Node { head, .. }) = (word(name), word(arrow), &pattern) else {
             return Err(FORM.into());
         };
         let action = match (word(kind), word(result)) {
@@ -85,7 +130,8 @@ impl Parser {
                 return Err("states and tokens cannot be made equal".into());
             }
             (Some("rule"), _) => Action::Equal(self.term(result, Side::Result)?),
-            (Some("step"), _) => Action::Step(self.term(result, Side::Result)?),
+            (Some("step"), None) => Action::Step(self.term(result, Side::Result)?),
+            (Some("step"), _) => return Err("a step ends in an operation; use `rule`".into()),
             (Some("chain"), Some(edit)) => Action::Chain(match edit {
                 "remove" => Edit::Remove,
                 "sink" => Edit::Sink,
@@ -102,15 +148,9 @@ impl Parser {
             _ => return Err(FORM.into()),
         };
         let conditions = conditions.iter().map(|condition| self.condition(condition)).collect::<Result<_, _>>()?;
-        Ok(Rule {
-            name: name.into(),
-            group: group.into(),
-            line,
-            variables: self.variables,
-            pattern,
-            action,
-            conditions,
-        })
+        let (name, group, variables) = (name.into(), group.into(), self.variables);
+        let rule = Rule { name, group, line, variables, pattern, action, conditions };
+        sorts::check(&rule, head).map(|()| rule)
     }
 
     fn condition(&mut self, sexp: &Sexp) -> Result<Condition, String> {
@@ -149,7 +189,6 @@ impl Parser {
             .filter(|_| side == Side::Pattern);
         match atom {
             "_" if side == Side::Pattern => Ok(Term::Any),
-
             _ if atom.starts_with('?') => Ok(Term::Variable(self.variable(sexp, side)?)),
             _ => number().or(leaf.map(Term::Leaf)).ok_or_else(|| format!("`{atom}` is not a variable or a number")),
         }
@@ -176,9 +215,14 @@ impl Parser {
             flags |= known.ok_or_else(|| format!("`:{flag}` is not a fast-math flag"))?;
             args = &args[1..];
         }
+        if !flags.is_empty()
+            && !matches!(head, Head::Math(op) if Flags::meaningful(Op::Math(op), Type::F32).contains(flags))
+        {
+            return Err(format!("`{name}` takes no fast-math flags"));
+        }
         let open = side == Side::Pattern && args.last().and_then(word) == Some("..");
         let args = &args[..args.len() - usize::from(open)];
-        if let Some(arity) = head.arity().filter(|&arity| !open && arity != args.len()) {
+        if let Some(arity) = head.arity().filter(|&arity| args.len() > arity || !open && args.len() < arity) {
             return Err(format!("`{name}` takes {arity} operands"));
         }
         Ok(Term::Node {
@@ -202,9 +246,42 @@ mod tests {
             ("(rule a (add ?x 0)\n  => ?x if (constant))", "`constant` takes 1 variables"),
             ("(rule a (arm ?t) => ?t)", "states and tokens cannot be made equal"),
             ("(rule a (add ?x 0) => ?x))", "expected one rule with balanced parentheses"),
+            ("(rule a (add ?x 0) => ?x)) (", "expected one rule with balanced parentheses"),
+            ("(rule a (add ?x 0) => ?x\n(rule b (sub ?x 0) => ?x))", "expected one rule with balanced parentheses"),
+            ("(rule a (add ?x 0 0 ..) => ?x)", "`add` takes 2 operands"),
+            ("(rule a (add :nnan ?x 0) => ?x)", "`add` takes no fast-math flags"),
+            ("(rule \"a (add ?x 0) => ?x)", "rules have no quoted text"),
+            ("(step a (add ?x 0) => ?x)", "a step ends in an operation; use `rule`"),
+            ("(rule a (load ?m ?p) => (load ?p ?m))", "`?p` is a value, where a memory state belongs"),
+            ("(rule a (load ?m _) => ?m)", "`?m` is a memory state, where a value belongs"),
+            ("(rule a (add (start) ?x) => ?x)", "`start` is a memory state, where a value belongs"),
+            ("(rule a (add ?x 0) => (incoming ?x))", "`incoming` belongs inside `(phi ?join ...)`"),
+            ("(chain a (fence _ release ..) => remove)", "a word is an ordering, where a scope belongs"),
+            ("(chain a (fence ..) => sink)", "this edit applies to `store`, not to `fence`"),
+            (
+                "(chain a (fence ..) => remove if (overwritten ?self))",
+                "`?self` is a memory state, where a store or an atomic belongs",
+            ),
+            (&"(".repeat(1_000_000), "the rule is nested more than 16 deep"),
+            (&format!("(rule a (phi {}) => 0)", "_ ".repeat(300)), "the rule has more than 256 words"),
         ] {
             let error = super::rules("test", &format!("; a comment (\n{text}")).unwrap_err();
             assert_eq!((error.line, error.message.as_str()), (2, message));
+        }
+    }
+
+    #[test]
+    fn names_are_unique() {
+        let error = super::rules("test", "(rule a (add ?x 0) => ?x)\n(rule a (sub ?x 0) => ?x)").unwrap_err();
+        assert_eq!(error.to_string(), "line 2: two rules are named `a`");
+    }
+
+    #[test]
+    fn layout_does_not_matter() {
+        let text = "; c\n(rule a (add ?x 0)\n=> ?x)\n  (rule b\n(sub ?x 0) => ?x) ; )\n";
+        let expected = format!("{:?}", super::rules("test", text).unwrap());
+        for (plain, other) in [("\n", "\r\n"), ("\n", "\r"), (" ", "\t"), (" ", "\u{a0}"), ("; c", "\u{feff}; c")] {
+            assert_eq!(format!("{:?}", super::rules("test", &text.replace(plain, other)).unwrap()), expected);
         }
     }
 }

@@ -5,6 +5,7 @@ mod check;
 mod explain;
 mod files;
 mod progress;
+mod rules;
 mod run;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -34,6 +35,9 @@ enum Command {
     Check(check::Check),
     /// Compare results and times on an NVIDIA GPU
     Bench(bench::Bench),
+    /// Work with rewrite rules
+    #[command(subcommand)]
+    Rules(rules::Command),
 }
 
 #[derive(Args)]
@@ -129,6 +133,7 @@ fn main() -> ExitCode {
         Command::Run(run) => return run::finish(run.run()),
         Command::Check(check) => return run::finish(check.run()),
         Command::Bench(bench) => return bench.run().into(),
+        Command::Rules(rules) => rules.run(),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,0 +1,42 @@
+//! Shows that rules are right, or how they are wrong. `docs/rules.md` says what that covers.
+//!
+//! [`prove_value_rule`] asks z3.
+
+mod values;
+
+pub use values::{Z3, prove_value_rule};
+
+use std::fmt;
+
+/// What came of one rule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It holds for all values of these types.
+    Proved(String),
+    /// It holds within this bound.
+    Checked(String),
+    /// It fails on this counterexample.
+    Refuted(String),
+    /// The prover cannot tell, for this reason.
+    NotChecked(String),
+    /// The rule makes no sense as it is written.
+    IllFormed(String),
+}
+
+impl Verdict {
+    pub fn holds(&self) -> bool {
+        matches!(self, Self::Proved(_) | Self::Checked(_))
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Proved(types) => write!(f, "proved for {types}"),
+            Self::Checked(bound) => write!(f, "checked up to {bound}"),
+            Self::Refuted(counterexample) => write!(f, "refuted: {counterexample}"),
+            Self::NotChecked(reason) => write!(f, "not checked: {reason}"),
+            Self::IllFormed(mistake) => write!(f, "ill-formed: {mistake}"),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The prover of value rules can fail, and says what it has covered.
+
+use warpsat_prove::{Z3, prove_value_rule};
+use warpsat_rewrites::Rules;
+
+/// Each rule's verdict has to start as the text beside it does.
+fn expect(cases: &[(&str, &str)]) {
+    let z3 = Z3 { budget: 10, ..Z3::default() };
+    for (text, expected) in cases {
+        let mut rules = Rules::default();
+        rules.add("test", &format!("(rule test {text})")).unwrap();
+        let verdict = prove_value_rule(&rules.all()[0], &z3).expect("z3 runs; see scripts/install-tools");
+        assert!(verdict.to_string().starts_with(expected), "{text}\n{verdict}");
+    }
+}
+
+#[test]
+fn wrong_integer_rules_are_refuted() {
+    let wrong = [
+        "(shl (shl ?x ?a) ?b) => (shl ?x (add ?a ?b)) if (constant ?a) (constant ?b)",
+        "(lshr (lshr ?x ?a) ?b) => (lshr ?x (add ?a ?b)) if (ult ?a (width ?x)) (ult ?b (width ?x))",
+        "(mul ?x ?c) => (shl ?x (cttz ?c)) if (constant ?c)",
+        "(sdiv ?x ?c) => (ashr ?x (cttz ?c)) if (constant ?c) (eq (ctpop ?c) 1)",
+        "(sdiv ?x ?y) => (udiv ?x ?y) if (sge ?x 0)",
+        "(sext ?x) => (zext ?x)",
+        "(zext (trunc ?x)) => ?x",
+        "(zext (sext ?x)) => (sext ?x)",
+        "(slt ?x (add ?x 1)) => 1",
+        // Wrong only at one bit, and only above 32 bits.
+        "(add ?x ?x) => (shl ?x 1)",
+        "(and ?x 4294967295) => ?x",
+        "(ptradd (ptradd ?p ?i) ?j) => (ptradd ?p (add ?i ?j))",
+    ];
+    expect(&wrong.map(|rule| (rule, "refuted")));
+}
+
+#[test]
+fn new_poison_and_undefined_behaviour_are_refuted() {
+    expect(&[
+        ("(select ?a ?b 0) => (and ?a ?b)", "refuted: the left side is i1 0, and the right side is i1 poison"),
+        ("(freeze ?x) => ?x", "refuted"),
+        ("(freeze ?x) => ?x if (constant ?x)", "proved"),
+        ("(sub ?x ?x) => (urem 0 ?x)", "refuted: the left side is i1 "),
+        ("(select (eq ?p ?q) ?p ?q) => ?q", "refuted: the left side is ptr"),
+    ]);
+}
+
+#[test]
+fn floats_follow_ieee_754_and_their_flags() {
+    expect(&[
+        ("(fadd ?x 0.0) => ?x", "refuted: the left side is f16 0.0 (0x0), and the right side is f16 -0.0 (0x8000)"),
+        ("(fsub ?x ?x) => 0.0", "refuted: the left side is f16 NaN"),
+        ("(fmul :nnan _ 0.0) => 0.0", "refuted"),
+        ("(fmul :nsz _ 0.0) => 0.0", "refuted"),
+        ("(foeq ?x ?x) => 1", "refuted"),
+        ("(foeq :nnan ?x ?x) => 1", "proved for i1, f16, bf16, f32, f64"),
+        ("(fneg ?x) => (fsub -0.0 ?x)", "refuted"),
+        ("(fsub -0.0 ?x) => (fneg ?x)", "proved"),
+        ("(fsub ?x 0.0) => (fadd :nsz ?x -0.0)", "refuted"),
+        ("(fpext (fptrunc ?x)) => ?x", "refuted"),
+    ]);
+}
+
+#[test]
+fn parts_and_phis_need_their_conditions() {
+    let wrong = [
+        "(extract (insert _ ?v)) => ?v",
+        "(extract (insert ?rest _)) => (extract ?rest)",
+        "(extract-lane (insert-lane _ ?v _) _) => ?v",
+        "(extract-lane (insert-lane ?rest _ _) ?j) => (extract-lane ?rest ?j)",
+        "(insert-lane ?v _ _) => ?v",
+        "(phi ?x ..) => ?x",
+    ];
+    expect(&wrong.map(|rule| (rule, "refuted")));
+}
+
+#[test]
+fn the_verdict_names_what_is_covered() {
+    expect(&[
+        ("(or ?x -1) => -1", "proved for integers up to i64"),
+        ("(or ?x (and ?x _)) => ?x", "proved for integers up to i128"),
+        ("(select ?c 1 0) => ?c", "proved for i1"),
+        ("(add (mul (udiv ?x ?y) ?y) (urem ?x ?y)) => ?x", "checked up to"),
+    ]);
+}
+
+#[test]
+fn what_the_prover_does_not_know_is_no_proof() {
+    expect(&[
+        ("(frem ?x 1.0) => ?x", "not checked: the prover has no meaning for `frem`"),
+        ("(inttoptr (ptrtoint ?p)) => ?p", "not checked: the prover has no meaning for `inttoptr`"),
+        ("(add (load _ ?p) ?x) => ?x if (constant ?p)", "not checked: the prover has no meaning for `load`"),
+        ("(add ?x 0) => ?x if (never-written ?x)", "not checked: the prover has no meaning for the question"),
+    ]);
+}
+
+#[test]
+fn ill_typed_rules_are_named() {
+    expect(&[
+        ("(add ?x ?y) => (fadd ?x ?y)", "ill-formed: `fadd` would take (i1, i1) and give i1"),
+        ("(trunc (zext ?x)) => (zext ?x)", "ill-formed: `zext` would take"),
+        ("(fadd ?x 0) => ?x", "ill-formed: there are no types and values at which it applies"),
+        ("(add ?x 1) => ?x if (ne ?x ?x) (constant ?x)", "ill-formed: there are no types and values"),
+    ]);
+}
