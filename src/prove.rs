@@ -1,6 +1,7 @@
 //! Shows that rules are right. This runs z3 and threads, so it comes only with the feature `cli`.
 
-use crate::optimize::{Settings, optimize_with};
+use crate::Options;
+use crate::optimize::{Settings, optimize_functions};
 use rayon::prelude::*;
 use std::io;
 use warpsat_ir::{Module, Target};
@@ -19,7 +20,8 @@ pub fn prove(rules: &[Rule], z3: &Z3) -> io::Result<Vec<Verdict>> {
 
 /// The audit would hide what a wrong rule does.
 fn optimize_unaudited(module: &mut Module, target: &Target, rules: &Rules) -> Result<Vec<(String, u32)>, String> {
-    let reports = optimize_with(module, target, Settings { rules, audited: false, ..Settings::new(target) });
+    let settings = Settings { rules, audited: false, ..Settings::new(target, &Options::default()) };
+    let reports = optimize_functions(module, target, settings, &|_| {});
     if let Some(report) = reports.iter().find(|report| report.audit_failed()) {
         return Err(report.to_string());
     }

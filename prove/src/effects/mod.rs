@@ -208,8 +208,8 @@ impl Checker<'_> {
             }
         }
         if needed.is_empty() {
-            let verdict = Verdict::NotChecked(format!("even without the rules under check, {counterexample}"));
-            self.verdicts.extend(std::mem::take(&mut self.open).into_keys().map(|name| (name, verdict.clone())));
+            let names = self.open.keys().cloned().collect();
+            self.give_up(names, &format!("even without the rules under check, {counterexample}"));
         }
         for name in &needed {
             let partners = needed.iter().filter(|other| *other != name).map(|other| format!("`{other}`")).join(" and ");
@@ -234,11 +234,18 @@ impl Checker<'_> {
             Finding::Unknown { fired, what } => {
                 let reason =
                     format!("the model has no meaning for {what}, which comes of\n{}", context.text().trim_end());
-                for (name, _) in fired.into_iter().filter(|entry| self.open.remove(&entry.0).is_some()) {
-                    self.verdicts.insert(name, Verdict::NotChecked(reason.clone()));
-                }
+                self.give_up(fired.into_iter().map(|entry| entry.0).collect(), &reason);
             }
             _ => {}
+        }
+    }
+
+    /// The reason is long, so only the first rule has it in full.
+    fn give_up(&mut self, mut names: Vec<String>, reason: &str) {
+        names.retain(|name| self.open.remove(name).is_some());
+        for name in &names {
+            let reason = if *name == names[0] { reason.into() } else { format!("see `{}`", names[0]) };
+            self.verdicts.insert(name.clone(), Verdict::NotChecked(reason));
         }
     }
 }

@@ -44,10 +44,11 @@ impl Sort {
     fn of_argument(question: Question, index: usize) -> Self {
         use Question::*;
         match (question, index) {
-            (Overwritten | NeverRead | AloneInLoop | Accumulates | UnwatchedInLoop, _) => Self::Access,
-            (WritesMiss | ImportsNothing | PathsKeep | PartlyKnown | AlreadyHolds, 0) => Self::State,
+            (Overwritten | NeverRead | AloneInLoop | Accumulates | UnwatchedInLoop | HasPartner, _) => Self::Access,
+            (WritesMiss | ImportsNothing | PathsKeep | PartlyKnown | AlreadyHolds | JustStored, 0) => Self::State,
             (OrdersNothing | Covered | ComplementsNext | NoWiderObserver, _) => Self::State,
-            (WritesMiss | ImportsNothing | PathsKeep | PartlyKnown | AlreadyHolds | NeverWritten, _) => Self::Value,
+            (WritesMiss | ImportsNothing | PathsKeep | PartlyKnown | AlreadyHolds | JustStored, _) => Self::Value,
+            (NeverWritten, _) => Self::Value,
             (Constant | SameType | SameSize | SameField | OtherField | OnlyIncoming | SelectsAmong, _) => Self::Value,
             (SameLanes, _) => Self::Lanes,
             (WiderThanBlock, _) => Self::Scope,
@@ -92,6 +93,7 @@ pub(super) fn check(rule: &Rule, root: Head) -> Result<(), String> {
             let heads: &[&str] = match edit {
                 Edit::Sink => &["store"],
                 Edit::Combine => &["atomic"],
+                Edit::Merge => &["store", "atomic"],
                 Edit::Strengthen => &["fence"],
                 Edit::Narrow => &["atomic", "fence"],
                 _ => &["store", "atomic", "fence", "barrier", "call"],
