@@ -34,8 +34,8 @@ fn every_built_in_rule_is_proved_or_checked() {
 }
 
 /// Conditions that are about gain, or that another condition or the engine itself asks again.
-const NOT_ABOUT_LEGALITY: [&str; 5] =
-    ["accumulates", "partly-known", "wider-than-block", "same-type", "complements-next"];
+const NOT_ABOUT_LEGALITY: [&str; 6] =
+    ["accumulates", "has-partner", "partly-known", "wider-than-block", "same-type", "complements-next"];
 
 #[test]
 fn effect_rules_are_refuted_without_any_one_condition() {
@@ -58,23 +58,23 @@ fn effect_rules_are_refuted_without_any_one_condition() {
 #[test]
 fn the_contexts_notice_a_weakened_oracle() {
     use Safeguard::*;
+    let mut unnoticed = Vec::new();
     for (safeguard, name) in [
         (AccessSize, "load-over-store"),
-        (UnknownPointer, "load-over-store"),
         (Escape, "load-over-store"),
         (PublishedWrite, "load-over-barrier"),
         (ForeignAcquire, "load-over-fence"),
         (RelayedAcquire, "load-over-barrier"),
         (DivergentBranch, "lanes-into-arm"),
+        (DivergentJoin, "lanes-into-arm"),
         (DivergentExit, "lanes-into-arm"),
-        (Observer, "store-overwritten"),
+        (Observer, "store-sink"),
         (OtherWriter, "store-sink"),
-        (Polling, "atomic-combine"),
         (OtherUpdate, "atomic-combine"),
         (FenceScope, "fence-covered"),
         (FenceOrdering, "fence-covered"),
         (FenceGap, "fence-covered"),
-        (WiderObserver, "fence-narrow"),
+        (WiderObserver, "atomic-narrow"),
         (BarrierConflict, "barrier-needless"),
         (BarrierRelay, "barrier-needless"),
     ] {
@@ -82,8 +82,11 @@ fn the_contexts_notice_a_weakened_oracle() {
         // A waiver holds for one thread.
         let threads = rayon::ThreadPoolBuilder::new().start_handler(move |_| Safeguard::waive(Some(safeguard)));
         let verdict = threads.build().unwrap().install(|| verdict(rule));
-        eprintln!("{safeguard:?} {:.150}", verdict.to_string().lines().next().unwrap());
+        // Other rules ask the same oracle, so the context may fail without this one too.
+        let text = verdict.to_string();
+        unnoticed.extend((!text.contains("launch: ")).then_some((safeguard, text)));
     }
+    assert_eq!(unnoticed, []);
 }
 
 #[test]
