@@ -83,6 +83,12 @@ impl Saturation<'_, '_> {
         }
     }
 
+    /// Whether a load has got above where its address is defined. Nothing up there can meet it, or take it.
+    fn is_past_its_address(&self, node: &Node) -> bool {
+        let home = |operand: usize| self.graph.data(node.args[operand]).home;
+        node.kind == Kind::Load && self.facts.flow.dominators.strictly_dominates(home(0), home(1))
+    }
+
     /// Puts a node in a class, and tells whether the node is new.
     fn unite(&mut self, class: Id, node: Node) -> bool {
         let before = self.graph.node_count();
@@ -93,6 +99,9 @@ impl Saturation<'_, '_> {
 
     /// Applies all rules to one node of a class, and gives the node that it steps to, if any.
     fn apply_rules(&mut self, node: &Node, class: Id) -> Option<Node> {
+        if self.is_past_its_address(node) {
+            return None;
+        }
         let mut step = None;
         for (index, rule) in self.rules.matching(node.kind) {
             let (result, is_step) = match &rule.action {
