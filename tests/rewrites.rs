@@ -7,7 +7,7 @@ mod common;
 
 use std::collections::BTreeSet;
 use warpsat::ir::{Module, Op, Safeguard};
-use warpsat::{Format, Report, Target};
+use warpsat::{Format, Report, Target, Verdict};
 use warpsat_rewrites::Rules;
 
 fn optimize(text: &str) -> (Module, Vec<Report>) {
@@ -76,6 +76,20 @@ fn the_optimized_kernels_are_valid() {
             common::assemble(&warpsat::emit(&module, &target, Format::Ptx).unwrap());
         }
     }
+}
+
+#[test]
+fn the_executor_sees_no_difference() {
+    let mut agreed = 0;
+    for text in kernel_files() {
+        for checked in
+            warpsat::check(&warpsat::read(&text).unwrap(), &optimize(&text).0, None, &Default::default()).unwrap()
+        {
+            assert_ne!(checked.verdict(), Verdict::Differ, "{checked}");
+            agreed += usize::from(checked.verdict() == Verdict::Agree);
+        }
+    }
+    assert!(agreed > 100, "only {agreed} kernels could be compared");
 }
 
 #[test]

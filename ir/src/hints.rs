@@ -1,6 +1,6 @@
 //! What the source says about unrolling.
 
-use crate::{Inst, Metadata, MetadataId, Set};
+use crate::{Flags, Inst, Metadata, MetadataId, Set};
 
 /// The `!llvm.loop` nodes that forbid unrolling.
 pub struct RolledLoops(Set<MetadataId>);
@@ -22,6 +22,7 @@ impl RolledLoops {
     /// Whether a terminator is the back edge of such a loop.
     pub fn closed_by(&self, terminator: &Inst) -> bool {
         let mut attachments = terminator.notes.iter().flat_map(|notes| &notes.attachments);
-        attachments.any(|attachment| &*attachment.kind == "llvm.loop" && self.0.contains(&attachment.node))
+        terminator.flags.contains(Flags::ROLLED)
+            || attachments.any(|attachment| &*attachment.kind == "llvm.loop" && self.0.contains(&attachment.node))
     }
 }

@@ -30,6 +30,9 @@ bitflags::bitflags! {
         const INVARIANT = 1 << 16;
         /// Nothing writes a load's address between the kernel's start and the load: `!amdgpu.noclobber`.
         const NOCLOBBER = 1 << 17;
+
+        /// On a loop's branch: the loop is a rarely used version, which `ptxas` need not unroll.
+        const ROLLED = 1 << 18;
     }
 }
 

@@ -4,7 +4,9 @@
 //! audited and committed alone, and the oracle sees it before the next question.
 
 use crate::language::{Action, Edit};
+use crate::ssa::Joins;
 use crate::{Journal, Rules, defer, merge};
+use std::cell::OnceCell;
 use warpsat_egraph::{Certificate, Change, Facts, Graph, Oracle};
 use warpsat_ir::analysis::Places;
 use warpsat_ir::{Body, Op, Scope, Synchronization, Value};
@@ -20,7 +22,7 @@ pub fn apply_chain_rules<E>(
     audit: impl Fn(Oracle, &Certificate) -> Result<(), E>,
 ) -> Result<Vec<Certificate>, E> {
     facts.places = Places::new(body);
-    let mut certificates = Vec::new();
+    let (mut certificates, joins) = (Vec::new(), OnceCell::new());
     for block in facts.flow.dominators.order().to_vec() {
         for &(effect, class) in graph.effects(block) {
             let node = graph.definition(class);
@@ -36,7 +38,9 @@ pub fn apply_chain_rules<E>(
                     continue;
                 };
                 journal.note(index, effect, answer);
-                let Some(change) = answer.ok().and_then(|_| apply(edit, graph, facts, body, effect)) else { continue };
+                let Some(change) = answer.ok().and_then(|_| apply(edit, graph, facts, body, &joins, effect)) else {
+                    continue;
+                };
                 let certificate = Certificate { effect, change };
                 audit(Oracle { facts, body, graph }, &certificate)?;
                 facts.removed.extend(certificate.removed());
@@ -47,12 +51,22 @@ pub fn apply_chain_rules<E>(
     Ok(certificates)
 }
 
-fn apply(edit: Edit, graph: &Graph, facts: &mut Facts, body: &mut Body, effect: Value) -> Option<Change> {
+fn apply(
+    edit: Edit,
+    graph: &Graph,
+    facts: &mut Facts,
+    body: &mut Body,
+    joins: &OnceCell<Joins>,
+    effect: Value,
+) -> Option<Change> {
     let oracle = Oracle { facts, body, graph };
     let sync = oracle.effects(effect).sync;
     match edit {
         Edit::Remove => Some(Change::Removed),
-        Edit::Sink | Edit::Combine => defer::to_loop_exits(graph, facts, body, effect),
+        Edit::Sink | Edit::Combine => {
+            let joins = joins.get_or_init(|| Joins::new(body));
+            defer::to_loop_exits(graph, facts, body, joins, effect)
+        }
         Edit::Merge => merge::with_partner(graph, facts, body, effect),
         Edit::Narrow => resynchronize(body, effect, sync, |sync| sync.scope = sync.scope.min(Scope::Block)),
         Edit::Strengthen => {

@@ -1,11 +1,17 @@
 //! Doing a loop's stores or atomics once, at its exits. No path gains one: where none may have run, the exit asks.
 
-use crate::ssa::Variable;
+use crate::ssa::{Joins, Variable};
 use warpsat_egraph::{Certificate, Change, Deferred, Facts, Graph, Oracle};
 use warpsat_ir::evaluate::mask;
 use warpsat_ir::{Block, Body, Inst, Op, Opcode, Type, Value};
 
-pub(crate) fn to_loop_exits(graph: &Graph, facts: &mut Facts, body: &mut Body, effect: Value) -> Option<Change> {
+pub(crate) fn to_loop_exits(
+    graph: &Graph,
+    facts: &mut Facts,
+    body: &mut Body,
+    joins: &Joins,
+    effect: Value,
+) -> Option<Change> {
     let oracle = Oracle { facts, body, graph };
     let (id, _) = oracle.steady_loop(effect).ok()?;
     let (dominators, loops) = (&facts.flow.dominators, &facts.flow.loops);
@@ -22,7 +28,7 @@ pub(crate) fn to_loop_exits(graph: &Graph, facts: &mut Facts, body: &mut Body, e
         model.drop_local_promises();
     }
 
-    let mut gathered = Gathered::new(body, &model, preheader, &sites)?;
+    let mut gathered = Gathered::new(body, joins, &model, preheader, &sites)?;
     let mut copies = Vec::new();
     for &(from, exit) in &exits {
         let value = gathered.value.at_end(body, from);
@@ -41,19 +47,25 @@ pub(crate) fn to_loop_exits(graph: &Graph, facts: &mut Facts, body: &mut Body, e
 }
 
 /// What the effects of a loop have come to so far.
-struct Gathered {
-    value: Variable,
+struct Gathered<'a> {
+    value: Variable<'a>,
     /// For stores, whether one has run. For atomics, the operand that changes nothing.
-    progress: Result<Variable, Value>,
+    progress: Result<Variable<'a>, Value>,
 }
 
-impl Gathered {
+impl<'a> Gathered<'a> {
     /// `sites` are in the order of their blocks.
-    fn new(body: &mut Body, model: &Inst, preheader: Block, sites: &[(Block, Value)]) -> Option<Self> {
+    fn new(
+        body: &mut Body,
+        joins: &'a Joins,
+        model: &Inst,
+        preheader: Block,
+        sites: &[(Block, Value)],
+    ) -> Option<Self> {
         let ty = body[model.args[1]].ty;
-        let mut value = Variable::new(ty);
+        let mut value = Variable::new(joins, ty);
         let Op::Atomic(update, _) = model.op else {
-            let mut stored = Variable::new(Type::BOOL);
+            let mut stored = Variable::new(joins, Type::BOOL);
             value.define(preheader, body.poison(ty));
             stored.define(preheader, body.int(Type::BOOL, 0));
             for &(block, store) in sites {

@@ -83,10 +83,16 @@ impl Saturation<'_, '_> {
         }
     }
 
-    /// Whether a load has got above where its address is defined. Nothing up there can meet it, or take it.
-    fn is_past_its_address(&self, node: &Node) -> bool {
-        let home = |operand: usize| self.graph.data(node.args[operand]).home;
-        node.kind == Kind::Load && self.facts.flow.dominators.strictly_dominates(home(0), home(1))
+    /// Whether no other access can meet a load further up, and no loop is there for it to leave.
+    fn has_nothing_ahead(&self, load: &Node, class: Id) -> bool {
+        let (graph, flow) = (&*self.graph, &self.facts.flow);
+        let (state, address) = (graph.data(load.args[0]), graph.data(load.args[1]));
+        let is_alone = |only| {
+            let is_in_loop = self.facts.places.block(only).is_none_or(|block| flow.loops.innermost(block).is_some());
+            graph.try_class(only) == Some(graph.find(class)) && !is_in_loop && self.body.phis(address.home).is_empty()
+        };
+        flow.dominators.strictly_dominates(state.home, address.home)
+            || matches!(address.accesses[..], [only] if is_alone(only))
     }
 
     /// Puts a node in a class, and tells whether the node is new.
@@ -99,7 +105,7 @@ impl Saturation<'_, '_> {
 
     /// Applies all rules to one node of a class, and gives the node that it steps to, if any.
     fn apply_rules(&mut self, node: &Node, class: Id) -> Option<Node> {
-        if self.is_past_its_address(node) {
+        if node.kind == Kind::Load && self.has_nothing_ahead(node, class) {
             return None;
         }
         let mut step = None;

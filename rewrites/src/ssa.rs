@@ -1,17 +1,37 @@
 //! Building SSA form for something that has several definitions.
 
+use cranelift_entity::SecondaryMap;
+use warpsat_ir::analysis::Dominators;
 use warpsat_ir::{Block, Body, Copies, Inst, Map, Op, Type, Value};
 
-/// One variable. It gets a phi at every join on the way to a use; tidying removes the needless ones.
-pub(crate) struct Variable {
-    ty: Type,
-    at_end: Map<Block, Value>,
-    at_top: Map<Block, Value>,
+/// How many dominators are looked at for a definition, before the definitions are looked at for a dominator.
+const MAX_CLIMB: usize = 16;
+
+/// Where definitions in one CFG can meet.
+pub(crate) struct Joins {
+    dominators: Dominators,
+    frontiers: SecondaryMap<Block, Vec<Block>>,
 }
 
-impl Variable {
-    pub fn new(ty: Type) -> Self {
-        Self { ty, at_end: Map::default(), at_top: Map::default() }
+impl Joins {
+    pub fn new(body: &Body) -> Self {
+        let dominators = Dominators::new(body);
+        Self { frontiers: dominators.frontiers(body), dominators }
+    }
+}
+
+/// One variable. It gets a phi where its definitions meet, if a use needs one there.
+pub(crate) struct Variable<'a> {
+    joins: &'a Joins,
+    ty: Type,
+    at_end: Map<Block, Value>,
+    /// The joins where definitions meet, each with its phi once it has one. Worked out at the first question.
+    phis: Option<Map<Block, Option<Value>>>,
+}
+
+impl<'a> Variable<'a> {
+    pub fn new(joins: &'a Joins, ty: Type) -> Self {
+        Self { joins, ty, at_end: Map::default(), phis: None }
     }
 
     /// Gives the value at the end of a block. All of these come before the first question.
@@ -35,30 +55,33 @@ impl Variable {
         value
     }
 
-    /// Goes up through single predecessors to a definition, or to a join that gets a phi with no operands yet.
-    fn climb(&mut self, body: &mut Body, mut block: Block, unfilled: &mut Vec<(Block, Value)>) -> Value {
-        let mut passed = Vec::new();
-        let value = loop {
-            if let Some(&known) = self.at_top.get(&block) {
-                break known;
+    /// The nearest definition above the top of a block. It may be a new phi, with no operands yet.
+    fn climb(&mut self, body: &mut Body, block: Block, unfilled: &mut Vec<(Block, Value)>) -> Value {
+        let (Joins { dominators, frontiers }, at_end) = (self.joins, &self.at_end);
+        let phis = self.phis.get_or_insert_with(|| {
+            let (mut phis, mut work) = (Map::default(), Vec::from_iter(at_end.keys().copied()));
+            while let Some(block) = work.pop() {
+                work.extend(frontiers[block].iter().filter(|&&join| phis.insert(join, None).is_none()));
             }
-            passed.push(block);
-            match body[block].preds[..] {
-                [] => break body.constant(Op::Undef, self.ty, &[]),
-                [pred] => match self.at_end.get(&pred) {
-                    Some(&defined) => break defined,
-                    None => block = pred,
-                },
-                _ => {
-                    let phi = body.values.push(Inst::new(Op::Phi, self.ty, &[]));
-                    body[block].insts.insert(0, phi);
-                    unfilled.push((block, phi));
-                    break phi;
-                }
-            }
-        };
-        self.at_top.extend(passed.into_iter().map(|block| (block, value)));
-        value
+            phis
+        });
+        let defines = |&above: &Block| phis.contains_key(&above) || above != block && at_end.contains_key(&above);
+        let mut path = std::iter::successors(Some(block), |&block| dominators.parent(block));
+        let nearest = path.by_ref().take(MAX_CLIMB.max(phis.len())).find(defines).or_else(|| {
+            let all = phis.keys().chain(at_end.keys()).copied();
+            all.filter(|&above| dominators.strictly_dominates(above, block))
+                .max_by_key(|&above| dominators.depth(above))
+        });
+        match nearest {
+            None => body.constant(Op::Undef, self.ty, &[]),
+            Some(above) if above != block && at_end.contains_key(&above) => at_end[&above],
+            Some(join) => *phis.entry(join).or_default().get_or_insert_with(|| {
+                let phi = body.values.push(Inst::new(Op::Phi, self.ty, &[]));
+                body[join].insts.insert(0, phi);
+                unfilled.push((join, phi));
+                phi
+            }),
+        }
     }
 }
 
@@ -94,13 +117,17 @@ impl Twins {
 
 /// Makes each use of a copied value, outside its own set of blocks, take whichever of the two ran last.
 pub(crate) fn join_twins(body: &mut Body, twins: &[Twins]) {
+    if twins.is_empty() {
+        return;
+    }
+    let joins = Joins::new(body);
     let mut sets = Map::<Block, usize>::default();
     let mut variables = Map::<Value, (usize, Variable)>::default();
     for (set, Twins { blocks, copies }) in twins.iter().enumerate() {
         for &block in blocks {
             sets.insert(block, set);
             for &value in body[block].insts.iter().filter(|&&value| body[value].ty != Type::Void) {
-                let mut variable = Variable::new(body[value].ty);
+                let mut variable = Variable::new(&joins, body[value].ty);
                 variable.define(block, value);
                 variable.define(copies.block(block), copies.value(value));
                 variables.insert(value, (set, variable));

@@ -16,6 +16,8 @@ use warpsat_rewrites::shape::{self, BatchPlan, GuardPlan, Machine};
 const REGISTER_LIMIT: u32 = 64;
 /// The estimate of a kernel's own registers that leaves room for a batch's addresses under that limit.
 const MAX_OWN_REGISTERS: u32 = 44;
+/// The registers of a larger kernel, in instructions, are not estimated.
+const MAX_ESTIMATED: usize = 10_000;
 /// A kernel with one of these has had its registers decided by its author.
 const OCCUPANCY_ATTRIBUTES: [&str; 3] = ["nvvm.maxnreg", "nvvm.maxntid", "nvvm.minctasm"];
 
@@ -55,9 +57,8 @@ impl<'a> Rounds<'a, '_> {
         self.observer.iter_mut().for_each(|observer| observer.settled(settled.oracle(&self.body), &guards));
         let promoted = self.add_guards(&guards, &mut settled)?;
         if machine.is_nvidia {
-            let fallbacks: Vec<Block> = guards.iter().map(GuardPlan::header).collect();
             if self.settings.guards {
-                self.put_loads_in_flight(machine, &promoted, &fallbacks, &mut settled)?;
+                self.put_loads_in_flight(machine, &promoted, &mut settled)?;
             }
             self.widen(&settled)?;
             shape::forget_guards(&mut self.body);
@@ -97,11 +98,11 @@ impl<'a> Rounds<'a, '_> {
         &mut self,
         machine: &Machine,
         promoted: &[Block],
-        fallbacks: &[Block],
+
         settled: &mut Settled<'a>,
     ) -> Result<(), Kept> {
         let (oracle, cost) = (settled.oracle(&self.body), |op, ty| self.settings.costs.operation(op, ty));
-        let batches = shape::plan_batches(oracle, machine, &cost, promoted, fallbacks);
+        let batches = shape::plan_batches(oracle, machine, &cost, promoted);
         let straights = shape::plan_straight_guards(oracle, &cost);
         if batches.is_empty() && straights.is_empty() {
             return Ok(());
@@ -134,6 +135,7 @@ impl<'a> Rounds<'a, '_> {
             && !self.settings.cooperative
             && !OCCUPANCY_ATTRIBUTES.iter().any(|name| function.attributes.has(name))
             && self.body.insts().all(is_known)
+            && self.body.insts().count() <= MAX_ESTIMATED
             && register_pressure(&self.body) <= MAX_OWN_REGISTERS
     }
 

@@ -31,18 +31,6 @@ define void @alignments(ptr %p, ptr %q) {
   ret void
 }
 
-define void @fields_travel_together(ptr %p) {
-  ; CHECK: ld.v2.u32
-  ; CHECK: st.v2.u32
-  %second = getelementptr i8, ptr %p, i64 4
-  %x = load i32, ptr %p, align 8
-  store i32 7, ptr %p, align 8
-  %y = load i32, ptr %second, align 4
-  %sum = add i32 %x, %y
-  store i32 %sum, ptr %second, align 4
-  ret void
-}
-
 define void @three_of_four(ptr addrspace(1) %p) {
   ; Only a load can take the fourth word along.
   ; CHECK: .pragma "used_bytes_mask 0xfff";
@@ -52,38 +40,6 @@ define void @three_of_four(ptr addrspace(1) %p) {
   %v = load <3 x float>, ptr addrspace(1) %p, align 16
   store <3 x float> %v, ptr addrspace(1) %p, align 16
   ret void
-}
-
-define i32 @no_load_passes_a_store_that_may_overlap(ptr %p, ptr %q) {
-  ; NOT: .v2
-  %second = getelementptr i8, ptr %p, i64 4
-  %x = load i32, ptr %p, align 8
-  store i32 7, ptr %q
-  %y = load i32, ptr %second, align 4
-  %sum = add i32 %x, %y
-  ret i32 %sum
-}
-
-define i32 @no_store_passes_its_load_or_a_fence(ptr %p, ptr %q) {
-  ; NOT: .v2
-  %second = getelementptr i8, ptr %p, i64 4
-  store i32 1, ptr %p, align 8
-  %x = load i32, ptr %p, align 8
-  store i32 2, ptr %second, align 4
-  fence release
-  store i32 3, ptr %p, align 8
-  ret i32 %x
-}
-
-define i32 @a_rising_load_does_not_cross_a_sinking_store(ptr %p) {
-  ; NOT: ld.v2
-  %second = getelementptr i8, ptr %p, i64 4
-  store i32 1, ptr %p, align 8
-  %y = load i32, ptr %second, align 4
-  store i32 2, ptr %second, align 4
-  %x = load i32, ptr %p, align 8
-  %sum = add i32 %x, %y
-  ret i32 %sum
 }
 
 define void @short_blocks(ptr %p, ptr %q) {

@@ -107,6 +107,20 @@
   (store %p 1 (:align 8))
   (store (ptradd %p 4) (load i32 %q)))
 
+; The stores could meet at the second one, or the loads at the first one, but not both.
+; says: 1 wide access made
+(kernel @rising_and_sinking ((%p ptr) (%out ptr :noalias))
+  (store %p 1 (:align 8))
+  (let %y (load i16 (ptradd %p 2)))
+  (store (ptradd %p 4) 2)
+  (store %out (add %y (load i16 %p (:align 8)))))
+
+; says: 2 wide accesses made
+(kernel @pointers_and_pairs ((%p ptr :noalias) (%q ptr :noalias))
+  (store %q (ptrtoint i64 (select (eq tid.x 0) (load ptr %p (:align 16)) (load ptr (ptradd %p 8)))))
+  (store (ptradd %q 16) (const (vector 2 i16) (parts 1 2)) (:align 8))
+  (store (ptradd %q 20) 1.0))
+
 ; says: 1 branch turned into selects
 (kernel @cheap_arm ((%out ptr) (%x i32) (%c i1))
   (var %v %x)

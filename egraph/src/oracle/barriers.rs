@@ -9,7 +9,7 @@ use warpsat_ir::effects::{Lanes, Spaces};
 use warpsat_ir::{Block, Op, Safeguard, Set, Value};
 
 /// How many instructions of a phase are looked at.
-const MAX_PHASE: usize = 8192;
+const MAX_PHASE: usize = 2048;
 
 /// What threads may do between a barrier and the next ones in one direction.
 #[derive(Default)]

@@ -113,6 +113,23 @@ impl Dominators {
         }
     }
 
+    /// For each block, the joins that it reaches and does not strictly dominate.
+    pub fn frontiers(&self, body: &Body) -> SecondaryMap<Block, Vec<Block>> {
+        let mut frontiers = SecondaryMap::<Block, Vec<Block>>::new();
+        for &join in self.order.iter().filter(|&&block| body[block].preds.len() > 1) {
+            for &pred in &body[join].preds {
+                let mut above = Some(pred);
+                while let Some(block) =
+                    above.filter(|&block| above != self.parent(join) && frontiers[block].last() != Some(&join))
+                {
+                    frontiers[block].push(join);
+                    above = self.parent(block);
+                }
+            }
+        }
+        frontiers
+    }
+
     /// The nearest block that dominates two reachable blocks.
     pub fn common(&self, mut a: Block, mut b: Block) -> Block {
         while a != b {

@@ -5,6 +5,9 @@ use crate::effects::Spaces;
 use crate::{Block, Body, Op, Safeguard, Value};
 use cranelift_entity::SecondaryMap;
 
+/// Arms can overlap. Once their blocks have been visited this often for each value, everything counts as divergent.
+const VISITS_PER_VALUE: usize = 16;
+
 pub struct Uniformity {
     divergent_branch: SecondaryMap<Block, bool>,
     /// Blocks between a divergent branch and the place where its arms meet again.
@@ -29,6 +32,7 @@ impl Uniformity {
             }
         }
         let after = Dominators::reversed(body);
+        let mut budget = VISITS_PER_VALUE * body.values.len();
         let mut divergent = SecondaryMap::<Value, bool>::new();
         while let Some(value) = work.pop() {
             if std::mem::replace(&mut divergent[value], true) {
@@ -41,6 +45,10 @@ impl Uniformity {
             result.divergent_branch[branch] = true;
             let meeting = after.parent(branch);
             let arms = body.reachable(&body[branch].succs, meeting);
+            budget = budget.saturating_sub(arms.len());
+            if budget == 0 {
+                break;
+            }
             let entered = |block: &&Block| **block == branch || arms.contains(*block);
             let in_one_arm = |block| {
                 body[branch]
@@ -70,7 +78,7 @@ impl Uniformity {
                 );
             }
         }
-        if flow.loops.irreducible {
+        if flow.loops.irreducible || budget == 0 {
             body.order.iter().for_each(|&block| (result.divergent_branch[block], result.divided[block]) = (true, true));
         }
         result

@@ -1,6 +1,6 @@
 //! Keeping stack slots in registers.
 
-use crate::ssa::Variable;
+use crate::ssa::{Joins, Variable};
 use cranelift_entity::SecondaryMap;
 use std::collections::BTreeMap;
 use warpsat_ir::analysis::{Context, Dominators};
@@ -12,6 +12,9 @@ type Pointers = SecondaryMap<Value, Option<Field>>;
 
 /// Promotes each alloca that is only loaded and stored, each byte always as part of the same type. Gives their number.
 pub(super) fn promote_slots(context: Context, body: &mut Body) -> usize {
+    if !body[body.entry()].insts.iter().any(|&value| matches!(body[value].op, Op::Alloca { .. })) {
+        return 0;
+    }
     let order = Dominators::new(body).order().to_vec();
     let insts: Vec<(Block, Value)> =
         order.iter().flat_map(|&block| body[block].insts.iter().map(move |&v| (block, v))).collect();
@@ -26,8 +29,9 @@ pub(super) fn promote_slots(context: Context, body: &mut Body) -> usize {
     let promoted = |pointer: Value| pointers[pointer].filter(|field| !kept.contains(&field.0));
     let accessed = |body: &Body, value: Value| body[value].op.access().and_then(|_| promoted(body[value].args[0]));
 
+    let joins = Joins::new(body);
     let mut variables: BTreeMap<Field, Variable> =
-        types.into_iter().map(|(field, ty)| (field, Variable::new(ty))).collect();
+        types.into_iter().map(|(field, ty)| (field, Variable::new(&joins, ty))).collect();
     for &(block, value) in &insts {
         if let Some(variable) = accessed(body, value).and_then(|field| variables.get_mut(&field))
             && body[value].op.is_plain_store()

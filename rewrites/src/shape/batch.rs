@@ -4,12 +4,12 @@
 use super::gate::{Gate, MAX_GROUPS, WIDEST, jump_in, offset_by, redirect};
 use super::guard::{candidates, expected_iterations};
 use super::terms::Term;
-use super::{Cost, Machine};
+use super::{Cost, MAX_VERSIONS, Machine};
 use crate::ssa::Twins;
 use warpsat_egraph::{Across, Oracle};
 use warpsat_ir::analysis::LoopView;
 use warpsat_ir::effects::{Reach, Spaces};
-use warpsat_ir::{Block, Body, Copies, Inst, Map, Op, Opcode, Set, Type, Value};
+use warpsat_ir::{Block, Body, Copies, Flags, Inst, Map, Op, Opcode, Set, Type, Value};
 
 /// The registers for a batch's loads in a loop that has no stores and is likely to be long.
 const DEEP_REGISTERS: u64 = 32;
@@ -45,27 +45,21 @@ impl BatchPlan {
     }
 }
 
-/// Plans batches for the innermost loops of one block. `promoted` and `fallbacks` are the headers of guarded loops.
-pub fn plan_batches(
-    oracle: Oracle,
-    machine: &Machine,
-    cost: Cost,
-    promoted: &[Block],
-    fallbacks: &[Block],
-) -> Vec<BatchPlan> {
+/// Plans batches for the innermost loops of one block. `promoted` are the headers of guarded loops.
+pub fn plan_batches(oracle: Oracle, machine: &Machine, cost: Cost, promoted: &[Block]) -> Vec<BatchPlan> {
     let body = oracle.body;
     let plan = |(view, preheader): (LoopView, Block)| {
         let the_loop = &view.flow.loops[view.id];
         let &[header, latch] = &the_loop.blocks[..] else { return None };
         let branch = &body[body.terminator(header)];
         let stays_rolled = machine.rolled_loops.closed_by(branch);
-        if body[latch].insts.len() > 1 || branch.op != Op::Branch || stays_rolled || fallbacks.contains(&header) {
+        if body[latch].insts.len() > 1 || branch.op != Op::Branch || stays_rolled {
             return None;
         }
         // An inner loop that needed no guard is most often a short one, such as over a filter's taps.
         (the_loop.parent.is_none() || promoted.contains(&header)).then(|| plan(oracle, view, preheader, cost))?
     };
-    candidates(oracle).filter_map(plan).collect()
+    candidates(oracle).filter_map(plan).take(MAX_VERSIONS).collect()
 }
 
 fn plan(oracle: Oracle, view: LoopView, preheader: Block, cost: Cost) -> Option<BatchPlan> {
@@ -255,6 +249,11 @@ pub(super) fn add_batch(body: &mut Body, machine: &Machine, plan: &BatchPlan) ->
         body[phi].args[entry_edge] = body.push(arms.slow, Inst::new(Op::Phi, body[phi].ty, &args).at(&site));
     }
     jump_in(body, arms.slow, header, entry_edge, &site);
+    if !gate.groups.iter().any(|group| group.is_aligned || group.apart != 0) {
+        // Nothing but a short count sends a thread to the original loop.
+        let branch = body.terminator(header);
+        body[branch].flags |= Flags::ROLLED;
+    }
     copies.insert_block(header, done);
     Twins { blocks: vec![header], copies }
 }

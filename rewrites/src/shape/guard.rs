@@ -2,12 +2,12 @@
 
 use super::divide::Divisions;
 use super::gate::{Gate, MAX_GROUPS, jump_in, offset_by, redirect};
-use super::{Cost, can_guard};
+use super::{Cost, MAX_VERSIONS, can_guard};
 use crate::ssa::{Twins, join_twins};
 use std::collections::BTreeSet;
 use warpsat_egraph::Oracle;
 use warpsat_ir::analysis::{LoopId, LoopView};
-use warpsat_ir::{Block, Body, Inst, Op, Opcode, Replacements, Set, Type, Value};
+use warpsat_ir::{Block, Body, Flags, Inst, Op, Opcode, Replacements, Set, Type, Value};
 
 /// The largest loop that is copied, in instructions.
 const MAX_LOOP: usize = 2000;
@@ -36,12 +36,15 @@ impl GuardPlan {
     }
 }
 
-/// The innermost loops that can be copied.
+/// The innermost loops that can be copied, those that run most first.
 pub(super) fn candidates(oracle: Oracle<'_>) -> impl Iterator<Item = (LoopView<'_>, Block)> {
     let Oracle { facts, body, .. } = oracle;
     let loops = &facts.flow.loops;
     let outer: Set<LoopId> = loops.ids().filter_map(|id| loops[id].parent).collect();
-    loops.ids().filter(move |id| !outer.contains(id) && !loops.irreducible).filter_map(move |id| {
+    let mut innermost: Vec<LoopId> = loops.ids().rev().filter(|id| !outer.contains(id) && !loops.irreducible).collect();
+    let frequencies = loops.frequencies(body, &facts.flow.dominators);
+    innermost.sort_by(|&a, &b| frequencies[loops[b].header].total_cmp(&frequencies[loops[a].header]));
+    innermost.into_iter().filter_map(move |id| {
         let view = facts.view(body, id);
         let size = view.insts().filter(|&value| !matches!(body[value].op, Op::Debug(_))).count();
         let can_copy = size <= MAX_LOOP && view.insts().all(|value| can_guard(facts.context, body, value));
@@ -71,7 +74,7 @@ pub fn plan_guards(oracle: Oracle, cost: Cost) -> Vec<GuardPlan> {
         }
         planner.plan(cost)
     };
-    candidates(oracle).filter_map(plan).collect()
+    candidates(oracle).filter_map(plan).take(MAX_VERSIONS).collect()
 }
 
 struct Planner<'a> {
@@ -263,6 +266,10 @@ fn add_guard(body: &mut Body, plan: &GuardPlan, replacements: &mut Replacements)
         let load = twins.copies.value(*load);
         let apart = given(body, number, compared(stores), body[load].args[0]);
         replacements.insert(load, compare_gather(body, &twins, load, apart, stores));
+    }
+    for &block in &plan.blocks {
+        let branch = body.terminator(block);
+        body[branch].flags |= Flags::ROLLED;
     }
     plan.divisions.apply(body, &mut emitter, &twins, replacements);
     jump_in(body, arms.fast, fast_header, entry_edge, &site);

@@ -35,6 +35,9 @@ use crate::ssa::{Twins, join_twins};
 use warpsat_ir::analysis::Context;
 use warpsat_ir::{Attributes, Body, Op, Replacements, Set, Type, Value};
 
+/// How many loops or blocks of one function each step copies.
+const MAX_VERSIONS: usize = 32;
+
 /// What running an operation once costs, given the type that it gives or stores.
 pub type Cost<'a> = &'a dyn Fn(Op, Type) -> f64;
 

@@ -3,7 +3,7 @@
 use super::gate::{Gate, WIDEST, jump_in, redirect};
 use super::schedule::pure_cone;
 use super::streams::{Linear, Stream};
-use super::{Cost, can_guard, split_offset};
+use super::{Cost, MAX_VERSIONS, can_guard, split_offset};
 use crate::ssa::Twins;
 use warpsat_egraph::{Across, Oracle};
 use warpsat_ir::effects::{Reach, Spaces};
@@ -41,7 +41,12 @@ pub fn plan_straight_guards(oracle: Oracle, cost: Cost) -> Vec<StraightPlan> {
         let run = &run[run.iter().position(is_access)?..=run.iter().rposition(is_access)?];
         (run.len() <= MAX_RUN).then(|| plan(oracle, block, run, cost))?
     };
-    body.order.iter().filter(|&&block| facts.flow.loops.innermost(block).is_none()).filter_map(plan).collect()
+    body.order
+        .iter()
+        .filter(|&&block| facts.flow.loops.innermost(block).is_none())
+        .filter_map(plan)
+        .take(MAX_VERSIONS)
+        .collect()
 }
 
 fn plan(oracle: Oracle, block: Block, run: &[Value], cost: Cost) -> Option<StraightPlan> {

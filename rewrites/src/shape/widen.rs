@@ -10,7 +10,11 @@ use warpsat_ir::{Access, Align, Block, Body, Flags, Inst, Map, Op, Opcode, Repla
 /// How many consecutive effects of a block are looked at together.
 const WINDOW: usize = 128;
 
+/// A base, a lane with its size, and an offset.
+type Key = (Id, (Scalar, i64), i64);
+
 struct Bundle {
+    lane: Scalar,
     /// By rising address.
     members: Vec<Value>,
     /// The member in whose place the wide access stands: the first load, or the last store.
@@ -41,27 +45,33 @@ pub fn find_bundles(oracle: Oracle) -> Bundles {
     all
 }
 
-fn lane_bytes(ty: Type) -> Option<i64> {
-    match ty {
-        Type::Int(bits @ (8 | 16 | 32 | 64)) => Some(i64::from(bits) / 8),
-        Type::Float(format) => Some(i64::from(format.bits()) / 8),
-        _ => None,
+/// What a value is as a lane of a wide access. Numbers of one size can be cast to each other, and pointers cannot.
+fn as_lane(oracle: Oracle, ty: Type) -> Option<(Scalar, i64)> {
+    let module = oracle.facts.context.effects.module;
+    let (lane, size) = (ty.lane()?, module.store_size(ty));
+    let is_whole = module.scalar_bits(lane).is_multiple_of(8) && size.is_power_of_two() && size < WIDEST as u64;
+    match (lane, ty) {
+        (Scalar::Ptr(_), Type::Vector(..)) => None,
+        (Scalar::Ptr(_), _) => Some(lane),
+        _ => Some(Scalar::Int(size as u32 * 8)),
     }
+    .filter(|_| is_whole)
+    .map(|lane| (lane, size as i64))
 }
 
 fn bundle_window(oracle: Oracle, order: &mut [Value], loads: bool) -> Vec<Bundle> {
     let body = oracle.body;
-    let key = |access: Value| -> Option<(Id, i64, i64)> {
+    let key = |access: Value| -> Option<Key> {
         let is_wanted = if loads { body[access].op.is_plain_load() } else { body[access].op.is_plain_store() };
         let (base, offset) = is_wanted.then(|| split_offset(body, body[access].args[0]))?;
-        Some((oracle.graph.class(base), lane_bytes(oracle.accessed_type(access))?, offset))
+        Some((oracle.graph.class(base), as_lane(oracle, oracle.accessed_type(access))?, offset))
     };
     let keyed: Vec<_> = order.iter().filter_map(|&access| Some((key(access)?, access))).collect();
-    let mut free: Map<(Id, i64, i64), Value> = keyed.iter().rev().copied().collect();
+    let mut free: Map<Key, Value> = keyed.iter().rev().copied().collect();
     let mut bundles = Vec::new();
     for width in [WIDEST, WIDEST / 2, WIDEST / 4] {
-        for &((base, size, offset), leader) in keyed.iter().filter(|entry| entry.0.1 < width) {
-            let keys = || (0..width / size).map(|lane| (base, size, offset + lane * size));
+        for &((base, (lane, size), offset), leader) in keyed.iter().filter(|entry| entry.0.1.1 < width) {
+            let keys = || (0..width / size).map(|index| (base, (lane, size), offset + index * size));
             let members: Option<Vec<Value>> = keys().map(|key| free.get(&key).copied()).collect();
             let Some(members) = members.filter(|members| members[0] == leader) else { continue };
             let align = oracle.alignment(leader);
@@ -69,7 +79,7 @@ fn bundle_window(oracle: Oracle, order: &mut [Value], loads: bool) -> Vec<Bundle
                 (align.bytes() >= width as u64).then(|| gather(oracle, order, &members, loads)).flatten()
             {
                 keys().for_each(|key| _ = free.remove(&key));
-                bundles.push(Bundle { members, anchor, align });
+                bundles.push(Bundle { lane, members, anchor, align });
             }
         }
     }
@@ -117,8 +127,13 @@ fn fuse(body: &mut Body, block: Block, bundle: &Bundle, replacements: &mut Repla
         if body[value].ty == ty { value } else { push(body, Inst::new(Opcode::Bitcast, ty, &[value])) }
     };
     let moved = |body: &Body, member: Value| body[member].args.get(1).copied().unwrap_or(member);
-    let lane_type = body[moved(body, bundle.members[0])].ty;
-    let ty = Type::Vector(lane_type.lane().unwrap_or(Scalar::Int(8)), bundle.members.len() as u16);
+    let lane = if let Type::Float(format) = body[moved(body, bundle.members[0])].ty {
+        Scalar::Float(format)
+    } else {
+        bundle.lane
+    };
+    let lane_type = lane.into();
+    let ty = Type::Vector(lane, bundle.members.len() as u16);
     // Only the anchor's own base is sure to be defined here.
     let (base, offset) = (split_offset(body, site.args[0]).0, split_offset(body, body[bundle.members[0]].args[0]).1);
     let offset = body.int(Type::I64, offset);

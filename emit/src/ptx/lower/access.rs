@@ -53,9 +53,6 @@ impl Lowering<'_> {
     }
 
     pub(super) fn load(&mut self, access: Access) -> Result<Vals> {
-        if let Some(group) = self.groups.remove(&self.current) {
-            return self.load_group(&group);
-        }
         let (inst, at) = (self.inst(), self.accessed(access)?);
         if access.sync.is_atomic() {
             let whole = self.code.atomic_load(&at, synchronization(access), self.atomic_bits(&at, inst.ty)?);
@@ -78,9 +75,6 @@ impl Lowering<'_> {
     }
 
     pub(super) fn store(&mut self, access: Access) -> Result<()> {
-        if let Some(group) = self.groups.remove(&self.current) {
-            return self.store_group(&group);
-        }
         let (value, at) = (self.inst().args[1], self.writable(self.accessed(access)?)?);
         let ty = self.body[value].ty;
         if access.sync.is_atomic() {

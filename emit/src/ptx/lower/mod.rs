@@ -9,7 +9,7 @@ mod address;
 mod asm;
 mod call;
 mod coalesce;
-mod combine;
+
 mod control;
 mod facts;
 mod frame;
@@ -64,8 +64,6 @@ struct Lowering<'a> {
     into_params: Set<Value>,
     /// The `.local` declarations, by owner.
     frame: Vec<(Value, String)>,
-    /// The loads and stores of the block that travel together, by the one that stands for them all.
-    groups: Map<Value, combine::Group>,
     /// Instructions that another's chunk does, with that one.
     absorbed: Map<Value, Value>,
 }
@@ -101,7 +99,7 @@ pub(super) fn write_body(unit: &Unit<'_>, id: FunctionId, body: &Body, out: &mut
         objects: Map::default(),
         into_params: Set::default(),
         frame: Vec::new(),
-        groups: Map::default(),
+
         absorbed: Map::default(),
     };
     let mut chunks_of = SecondaryMap::<Block, Range<usize>>::new();
@@ -164,7 +162,7 @@ impl<'a> Lowering<'a> {
         if block == self.body.entry() {
             self.enter()?;
         }
-        self.combine_accesses(block);
+
         for &value in &self.body[block].insts {
             match self.body[value].op {
                 Op::Phi => self.take_incoming(value),
