@@ -80,11 +80,9 @@ fn the_optimized_kernels_are_valid() {
 
 #[test]
 fn the_executor_sees_no_difference() {
-    let mut agreed = 0;
+    let (mut agreed, options) = (0, warpsat::exec::check::Options { launches: 16, ..Default::default() });
     for text in kernel_files() {
-        for checked in
-            warpsat::check(&warpsat::read(&text).unwrap(), &optimize(&text).0, None, &Default::default()).unwrap()
-        {
+        for checked in warpsat::check(&warpsat::read(&text).unwrap(), &optimize(&text).0, None, &options).unwrap() {
             assert_ne!(checked.verdict(), Verdict::Differ, "{checked}");
             agreed += usize::from(checked.verdict() == Verdict::Agree);
         }
@@ -108,6 +106,16 @@ fn algebra_fires_only_where_it_should() {
         assert!(fires(&reports[0], &rule), "{rule} does not fire on {before}");
         assert_eq!(stored[0], stored[1], "{before} does not become {after}");
         assert!(!fires(&storing(&[&twin]).1[0], &rule), "{rule} fires on {twin}");
+    }
+}
+
+#[test]
+fn a_nest_past_the_limit_is_left_alone() {
+    for (depth, is_kept) in [(64, false), (65, true)] {
+        let loops: String = (0..depth).map(|level| format!("(for %i{level} 0 %n ")).collect();
+        let text =
+            format!("(warpsat 1) (kernel @k ((%p ptr) (%n i32)) {loops} (store %p 1 :volatile) {})", ")".repeat(depth));
+        assert_eq!(optimize(&text).1[0].to_string().contains("its loops nest more than 64 deep"), is_kept);
     }
 }
 

@@ -6,12 +6,14 @@ use super::rounds::{Rounds, Settled};
 use crate::explain::Observer;
 use warpsat_extract::audit::{self, Census};
 use warpsat_extract::register_pressure;
-use warpsat_ir::analysis::Context;
+use warpsat_ir::analysis::{Context, Dominators};
 use warpsat_ir::{Block, Body, Op, Value, validate_body};
 use warpsat_rewrites::mark_loads;
 use warpsat_rewrites::prepare::{lay_out, prepare, tidy};
 use warpsat_rewrites::shape::{self, BatchPlan, GuardPlan, Machine};
 
+/// The work on a block grows with the number of loops around it.
+pub(super) const MAX_NESTING: usize = 64;
 /// With this many registers a thread, blocks of 1024 threads still launch.
 const REGISTER_LIMIT: u32 = 64;
 /// The estimate of a kernel's own registers that leaves room for a batch's addresses under that limit.
@@ -43,6 +45,9 @@ pub(crate) fn run(
 impl<'a> Rounds<'a, '_> {
     fn pipeline(&mut self, machine: &Machine) -> Result<(), Kept> {
         let context = self.context;
+        if Dominators::new(&self.body).nesting(&self.body) > MAX_NESTING {
+            return Err(Kept::TooDeep);
+        }
         let asms = Census::of(context, &self.body, |op, effects| matches!(op, Op::Asm(_)) && effects.unique);
         self.report.prepared = prepare(context, &mut self.body);
         let mut settled = self.settle()?;

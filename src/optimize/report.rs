@@ -1,5 +1,6 @@
 //! What the optimizer did to one function.
 
+use super::pipeline::MAX_NESTING;
 use std::fmt;
 use warpsat_egraph::{Certificate, Change, Graph};
 use warpsat_extract::Tally;
@@ -13,6 +14,7 @@ use warpsat_rewrites::prepare::Prepared;
 pub(super) enum Kept {
     FailedAudit(String),
     Contradiction,
+    TooDeep,
 }
 
 impl From<Finding> for Kept {
@@ -163,6 +165,7 @@ impl fmt::Display for Report {
                 return write!(f, "kept as it came: audit failed ({why}); this is a bug in warpsat");
             }
             Some(Kept::Contradiction) => return f.write_str("kept as it came: some path has undefined behaviour"),
+            Some(Kept::TooDeep) => return write!(f, "kept as it came: its loops nest more than {MAX_NESTING} deep"),
             None => {}
         }
         let phrase = |(count, noun, verb): (usize, &str, &str)| {

@@ -121,3 +121,8 @@
 ; fires: sub-self
 (kernel @constant_register ((%out ptr))
   (store %out (sub (intrinsic i32 @llvm.nvvm.read.ptx.sreg.laneid) (intrinsic i32 @llvm.nvvm.read.ptx.sreg.laneid)) :volatile))
+
+; fires: sub-self
+(kernel @last_use_folded ((%out ptr))
+  (let %lanes (intrinsic i32 @llvm.nvvm.activemask))
+  (store (ptradd %out tid.x i32) (sub %lanes %lanes)))

@@ -96,8 +96,9 @@
 ; fires: load-unwritten
 ; says: 1 load marked
 (kernel @read_only ((%in ptr :noalias) (%out ptr))
+  (let %first (load i32 %in))
   (store (ptradd %out tid.x i32) 1 :volatile)
-  (store (ptradd %out tid.x i32) (load i32 %in)))
+  (store (ptradd %out tid.x i32) (add %first (load i32 %in))))
 
 ; not: marked
 (kernel @written_later ((%in ptr) (%out ptr))

@@ -63,8 +63,17 @@ impl Skeleton {
             .filter(|bone| rewritten.contains(&bone.0))
             .for_each(|bone| bone.1 = body[bone.0].op);
         let mut after = Self::of(context, body);
+        // A cross-lane operation with no other effect goes when its last use does.
+        let present: Set<Value> = after.0.iter().flat_map(|entry| &entry.1).map(|bone| bone.0).collect();
+        let is_due = |value| {
+            present.contains(&value)
+                || context.effects.of(body, value).is_observable()
+                || body[value].op.is_terminator()
+        };
         self.0.iter_mut().for_each(|(_, bones)| {
-            bones.retain(|bone| !removed.contains(&bone.0) && !extraction.replacements.contains(bone.0))
+            bones.retain(|bone| {
+                is_due(bone.0) && !removed.contains(&bone.0) && !extraction.replacements.contains(bone.0)
+            })
         });
         after.0.iter_mut().for_each(|(_, bones)| bones.retain(|bone| !added.contains(&bone.0)));
         let changed = after.0.iter().zip(&self.0).find(|(after, before)| after != before).map(|(after, _)| after.0);

@@ -40,26 +40,36 @@ impl Dominators {
         let order = reverse_postorder(root, succs);
         let mut tree = Self { entries: SecondaryMap::new(), order: Vec::new() };
         for (rank, &block) in (1..).zip(&order) {
-            tree.entries[block] = Entry { rank, size: 1, ..Entry::default() };
-        }
-        let mut changed = true;
-        let mut known = Vec::new();
-        while std::mem::take(&mut changed) {
-            for &block in &order[1..] {
-                known.clear();
-                known.extend(preds(block).iter().filter(|&&pred| pred == root || tree.parent(pred).is_some()));
-                // Latest first: a ladder of exits to one block then climbs the tree only once.
-                known.sort_unstable_by_key(|&pred| std::cmp::Reverse(tree.rank(pred)));
-                let parent = known.iter().copied().reduce(|a, b| tree.common(a, b));
-                changed |= std::mem::replace(&mut tree.entries[block].parent, parent) != parent;
-            }
+            tree.entries[block] = Entry { rank, ..Entry::default() };
         }
         tree.order = order;
+        // Without its back edges, a graph has the same dominators, and one sweep finds them.
+        tree.sweep(&preds);
         tree.number();
+        let is_back_edge = |pred, block| tree.rank(pred) < tree.rank(block) || tree.dominates(block, pred);
+        if !tree.order.iter().all(|&block| preds(block).iter().all(|&pred| is_back_edge(pred, block))) {
+            while tree.sweep(&preds) {}
+            tree.number();
+        }
         tree
     }
 
+    /// Tells whether a parent changed.
+    fn sweep<'a>(&mut self, preds: impl Fn(Block) -> &'a [Block]) -> bool {
+        let (mut changed, mut known) = (false, Vec::new());
+        for &block in &self.order[1..] {
+            known.clear();
+            known.extend(preds(block).iter().filter(|&&pred| pred == self.order[0] || self.parent(pred).is_some()));
+            // Latest first: a ladder of exits to one block then climbs the tree only once.
+            known.sort_unstable_by_key(|&pred| std::cmp::Reverse(self.rank(pred)));
+            let parent = known.iter().copied().reduce(|a, b| self.common(a, b));
+            changed |= std::mem::replace(&mut self.entries[block].parent, parent) != parent;
+        }
+        changed
+    }
+
     fn number(&mut self) {
+        self.order.iter().for_each(|&block| self.entries[block].size = 1);
         let edges: Vec<_> = self.order.iter().filter_map(|&block| Some((self.parent(block)?, block))).collect();
         for &(parent, block) in edges.iter().rev() {
             self.entries[block].first = self.entries[parent].size;
@@ -111,6 +121,30 @@ impl Dominators {
         } else {
             self.dominates(earlier.block, later.block)
         }
+    }
+
+    /// How deep the loops nest.
+    pub fn nesting(&self, body: &Body) -> usize {
+        // Inner loops first. Each loop is folded into its header, so no block is walked twice.
+        let (mut folded_into, mut heights) =
+            (SecondaryMap::<Block, Option<Block>>::new(), SecondaryMap::<Block, usize>::new());
+        for &header in self.order.iter().rev() {
+            let mut work: Vec<Block> =
+                body[header].preds.iter().copied().filter(|&pred| self.dominates(header, pred)).collect();
+            heights[header] = usize::from(!work.is_empty());
+            while let Some(mut block) = work.pop() {
+                while let Some(outer) = folded_into[block].filter(|_| block != header) {
+                    folded_into[block] = Some(header);
+                    block = outer;
+                }
+                if block != header && self.is_reachable(block) {
+                    folded_into[block] = Some(header);
+                    heights[header] = heights[header].max(heights[block] + 1);
+                    work.extend(&body[block].preds);
+                }
+            }
+        }
+        heights.values().copied().max().unwrap_or(0)
     }
 
     /// For each block, the joins that it reaches and does not strictly dominate.
