@@ -47,7 +47,7 @@ impl Dominators {
         tree.sweep(&preds);
         tree.number();
         let is_back_edge = |pred, block| tree.rank(pred) < tree.rank(block) || tree.dominates(block, pred);
-        if !tree.order.iter().all(|&block| preds(block).iter().all(|&pred| is_back_edge(pred, block))) {
+        if !tree.order[1..].iter().all(|&block| preds(block).iter().all(|&pred| is_back_edge(pred, block))) {
             while tree.sweep(&preds) {}
             tree.number();
         }
