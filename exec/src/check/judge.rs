@@ -71,7 +71,8 @@ pub(super) fn judge(input: &Program, other: &Program, launch: &Launch, expected:
                 let thread_instructions = expected.counts.thread_instructions + found.counts.thread_instructions;
                 return Comparison::Agree { thread_instructions, branches: found.branches };
             };
-            if expected.depends_on_schedule && expected.observations != found.observations && !has_racy_reads {
+            let uses_racy_value = has_racy_reads && mismatches.has_poison();
+            if expected.depends_on_schedule && expected.observations != found.observations && !uses_racy_value {
                 return Comparison::Undecided;
             }
             difference

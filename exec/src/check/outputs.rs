@@ -116,6 +116,10 @@ impl<'a> Mismatches<'a> {
         self.memory.is_empty() && !self.effects_differ
     }
 
+    pub fn has_poison(&self) -> bool {
+        self.memory.iter().any(|mismatch| mismatch.found.is_none())
+    }
+
     /// Takes in another outcome that the first version may have.
     pub fn widen(&mut self, varied: &Outcome) {
         self.effects_differ &= effect_difference(self.expected, varied).is_none();

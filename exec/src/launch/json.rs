@@ -2,6 +2,8 @@
 
 use super::{Argument, Buffer, Element, Fill, Launch};
 use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -63,7 +65,7 @@ impl TryFrom<Vec<u32>> for Sizes {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with a `type` and a `value` or `count`")]
+#[serde(deny_unknown_fields)]
 struct ArgumentFields {
     #[serde(rename = "type")]
     element: Option<String>,
@@ -88,7 +90,24 @@ impl<'de> Deserialize<'de> for Launch {
 
 impl<'de> Deserialize<'de> for Argument {
     fn deserialize<D: serde::Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
-        ArgumentFields::deserialize(source)?.into_argument().map_err(serde::de::Error::custom)
+        source.deserialize_map(ArgumentVisitor)
+    }
+}
+
+/// Checks the fields before the parser moves on, so that an error points at the end of this argument.
+struct ArgumentVisitor;
+
+impl<'de> Visitor<'de> for ArgumentVisitor {
+    type Value = Argument;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object with a `type` and a `value` or `count`")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Argument, A::Error> {
+        ArgumentFields::deserialize(MapAccessDeserializer::new(fields))?
+            .into_argument()
+            .map_err(serde::de::Error::custom)
     }
 }
 

@@ -58,10 +58,7 @@ impl Lowering<'_> {
             }
             (["ds", "bpermute"], &[address, value]) => {
                 let lane = self.formula(&[address], move |[address, ..]| address >> 2 & last_lane);
-                let [value, members] = self.exchange(name, ExchangeKind::Read(lane), None, value);
-                let (is_active, zero) =
-                    (self.formula(&[members, lane], |[members, lane, ..]| members >> lane & 1), self.bits(0));
-                self.select(is_active, value, zero)
+                return Ok(Some(self.read_lane(name, &[value], lane)));
             }
             (["mbcnt", half @ ("lo" | "hi")], &[lanes, base]) => {
                 let (shift, lane) = (if *half == "hi" { 32 } else { 0 }, self.special(Special::Lane));

@@ -74,6 +74,10 @@ impl Lowering<'_> {
                 self.call(callee, &args[..args.len() - 1], inst.ty)?
             }
             Op::Asm(id) => self.assembly(&self.module.asms[id], inst)?,
+            Op::Opaque(id) => match self.module.templates[id].pieces.join("...") {
+                text if text.contains("@llvm.experimental.noalias.scope.decl") => Regs::new(),
+                text => return Err(format!("`{:.80}`", text.escape_debug().to_string())),
+            },
             _ => return Err("this instruction".into()),
         })
     }

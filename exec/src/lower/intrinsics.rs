@@ -35,7 +35,7 @@ impl Lowering<'_> {
             }
             (["llvm", "amdgcn", rest @ ..], _) => self.amdgcn(rest, inst)?.ok_or_else(unknown)?,
             (["llvm", "lifetime" | "dbg" | "sideeffect" | "donothing" | "prefetch", ..], _)
-            | (["llvm", "experimental", "noalias", ..] | ["llvm", "invariant", "end", ..], _) => Regs::new(),
+            | (["llvm", "invariant", "end", ..], _) => Regs::new(),
             (["llvm", "invariant", "start", ..], _) => smallvec![self.bits(0)],
             (["llvm", "expect" | "launder" | "strip" | "canonicalize", ..], [first, ..]) => self.get(*first)?,
             (["llvm", "assume"], [condition, ..]) => {

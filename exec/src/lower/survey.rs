@@ -49,12 +49,19 @@ pub(crate) fn first_element(module: &Module, mut ty: Type) -> Element {
 }
 
 pub(crate) fn holds_pointers(module: &Module, ty: Type) -> bool {
-    let Type::Aggregate(id) = ty else { return matches!(ty.lane(), Some(Scalar::Ptr(_))) };
-    match &module.aggregates[id] {
-        Aggregate::Array { element, .. } => holds_pointers(module, *element),
-        Aggregate::Struct { fields, .. } => fields.iter().any(|&field| holds_pointers(module, field)),
-        Aggregate::Opaque(_) => false,
+    let (mut pending, mut seen) = (vec![ty], Set::default());
+    while let Some(ty) = pending.pop() {
+        match ty {
+            Type::Aggregate(id) if seen.insert(id) => match &module.aggregates[id] {
+                Aggregate::Array { element, .. } => pending.push(*element),
+                Aggregate::Struct { fields, .. } => pending.extend(fields),
+                Aggregate::Opaque(_) => {}
+            },
+            _ if matches!(ty.lane(), Some(Scalar::Ptr(_))) => return true,
+            _ => {}
+        }
     }
+    false
 }
 
 /// The integers in a text such as `i32 0, 1024` or `!{i32 0, i32 1024}`.

@@ -1,4 +1,4 @@
-//! The barriers of a block. Threads that have ended count as arrived, but hand on nothing.
+//! The barriers of a block. Threads that have ended count as arrived.
 
 use super::Machine;
 use super::warp::{Group, Wait, Warp};
@@ -76,6 +76,13 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Notes that the active lanes end. Each later barrier of the whole block comes after all that they did.
+    pub(super) fn depart(&mut self, warp: &Warp) {
+        if self.has_barriers {
+            self.blocks[warp.block as usize].departed.join(&warp.views.offer(warp.active, None));
+        }
+    }
+
     /// Lets the threads go on from each barrier that has all its threads.
     pub(super) fn open_barriers(&mut self, block: u32) {
         let warps = block * self.warps_per_block..(block + 1) * self.warps_per_block;
@@ -94,7 +101,10 @@ impl Machine<'_> {
                 }
             }
         }) {
-            let gathering = self.blocks[block as usize].gatherings.swap_remove(index);
+            let mut gathering = self.blocks[block as usize].gatherings.swap_remove(index);
+            if gathering.threads.is_none() {
+                gathering.clock.join(&self.blocks[block as usize].departed);
+            }
             self.counts.barriers += 1;
             for id in warps.clone() {
                 if let Some(warp) = &mut self.warps[id as usize] {

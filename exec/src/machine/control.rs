@@ -13,6 +13,8 @@ use warpsat_ir::evaluate::mask;
 
 /// After this many laps that poll, a loop lets the other lanes of its warp run.
 const PATIENCE: u32 = 256;
+/// After this many steps any loop lets others run, since it may wait on plain memory, and then has a race to show.
+const LONGEST_TURN: u64 = 1 << 18;
 
 /// What follows a step.
 enum Next {
@@ -26,6 +28,7 @@ enum Next {
 
 impl Machine<'_> {
     pub(super) fn run_warp(&mut self, warp: &mut Warp) -> Result<()> {
+        self.turn_began = self.steps;
         if warp.values.is_empty() {
             self.enter_kernel(warp);
         }
@@ -113,6 +116,7 @@ impl Machine<'_> {
             Action::Return(ref results) if !group.frames.is_empty() => return Ok(self.leave(warp, group, results)),
             Action::Return(_) | Action::Exit => {
                 lanes(group.mask).for_each(|lane| self.pop_slots(warp, lane, 0));
+                self.depart(warp);
                 warp.live &= !std::mem::take(&mut group.mask);
                 return Ok(Next::Group);
             }
@@ -157,6 +161,11 @@ impl Machine<'_> {
     /// Starts a loop's next lap. A loop that polls lets others run: at once if it can learn nothing new.
     fn repeat(&mut self, warp: &mut Warp, group: &mut Group, header: Pc, carried: &[Reg]) -> Result<Next> {
         self.check_steps(warp)?;
+        if self.steps - self.turn_began > LONGEST_TURN {
+            (group.pc, group.wait) = (header, Wait::Others);
+            warp.turn += LONGEST_TURN;
+            return Ok(Next::Warp);
+        }
         if warp.polls == 0 {
             return Ok(go(warp, group, header));
         }

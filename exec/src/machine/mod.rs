@@ -17,7 +17,7 @@ use crate::code::{Pc, Program, lanes};
 use crate::fault::Result;
 use crate::liberties::{Liberties, mix};
 use crate::memory::Memory;
-use crate::races::{History, RacyReads};
+use crate::races::{Clock, History, RacyReads};
 use crate::{Counts, Fault, FaultKind, Launch, Outcome, Place, limits};
 use barriers::Gathering;
 use setup::Layout;
@@ -76,6 +76,8 @@ struct ThreadBlock {
     shared: Vec<usize>,
     live_warps: u32,
     gatherings: Vec<Gathering>,
+    /// What the threads that have ended did and knew.
+    departed: Clock,
 }
 
 struct Machine<'a> {
@@ -87,6 +89,7 @@ struct Machine<'a> {
     history: History,
     liberties: Liberties,
     warps_per_block: u32,
+    has_barriers: bool,
     blocks: Vec<ThreadBlock>,
     /// `None` before a warp starts, while it runs, and after it ends.
     warps: Vec<Option<Box<Warp>>>,
@@ -99,6 +102,8 @@ struct Machine<'a> {
     /// How often shared or global memory has changed.
     version: u64,
     steps: u64,
+    /// The steps before the running warp's turn.
+    turn_began: u64,
     counts: Counts,
     printed: Vec<(u64, String)>,
     printed_bytes: usize,
@@ -184,7 +189,8 @@ impl Machine<'_> {
         self.started_blocks += 1;
         self.resident_blocks += 1;
         let shared = self.shared_memory()?;
-        self.blocks[block as usize] = ThreadBlock { shared, live_warps: self.warps_per_block, gatherings: Vec::new() };
+        self.blocks[block as usize] =
+            ThreadBlock { shared, live_warps: self.warps_per_block, ..ThreadBlock::default() };
         for id in block * self.warps_per_block..(block + 1) * self.warps_per_block {
             let mut warp = self.new_warp(id, now);
             self.delay(&mut warp);

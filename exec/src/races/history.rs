@@ -95,6 +95,14 @@ impl Class {
 }
 
 impl Record {
+    fn is_atomic_with(&self, who: &Accessor, warps_per_block: u32) -> bool {
+        self.class.reach.min(who.class.reach).is_some_and(|reach| match reach {
+            Reach::Warp => self.warp == who.warp,
+            Reach::Block => self.warp / warps_per_block == who.warp / warps_per_block,
+            Reach::Launch => true,
+        })
+    }
+
     /// The first lane whose access does not happen before this one.
     #[inline]
     fn unordered_lane(&self, who: &Accessor) -> Option<usize> {
@@ -122,11 +130,13 @@ impl History {
         }
         self.check(cell.reads, address, bytes, who)?;
         if who.class.reach.is_none() {
-            self.forget(&mut cell.reads, bytes);
-        }
-        // A thread that reads an atomic has seen all earlier writes to it, so its own write stands in for them.
-        if who.class.reach.is_none() || who.class.observes {
-            self.forget(&mut cell.writes, bytes);
+            self.forget(&mut cell.reads, bytes, |_| true);
+            self.forget(&mut cell.writes, bytes, |_| true);
+        } else if who.class.observes {
+            // A thread that reads an atomic has seen all earlier writes to it, so its own stands in for its peers'.
+            let warps = self.warps_per_block;
+            let is_peer = |record: &Record| record.class.reach == who.class.reach && record.is_atomic_with(who, warps);
+            self.forget(&mut cell.writes, bytes, is_peer);
         }
         self.remember(&mut cell.writes, bytes, who)?;
         Ok(contested)
@@ -148,13 +158,8 @@ impl History {
             let Some(lane) = (record.bytes & bytes != 0).then(|| record.unordered_lane(who)).flatten() else {
                 continue;
             };
-            let both_atomic = reach.is_some_and(|reach| match reach {
-                Reach::Warp => record.warp == who.warp,
-                Reach::Block => record.warp / self.warps_per_block == who.warp / self.warps_per_block,
-                Reach::Launch => true,
-            });
             match &mut self.racy_reads {
-                _ if both_atomic => {
+                _ if record.is_atomic_with(who, self.warps_per_block) => {
                     self.depends_on_schedule |= observes;
                     contested |= !commutes && record.class.update.is_some() && who.class.update.is_some();
                 }
@@ -203,12 +208,15 @@ impl History {
         Ok(())
     }
 
-    fn forget(&mut self, head: &mut u32, bytes: u8) {
+    fn forget(&mut self, head: &mut u32, bytes: u8, applies: impl Fn(&Record) -> bool) {
         let (mut index, mut previous) = (*head, None);
         while index != 0 {
             let record = &mut self.records[index as usize];
             let next = record.next;
-            record.bytes &= !bytes;
+            if applies(record) {
+                record.bytes &= !bytes;
+                record.uniform = false;
+            }
             if record.bytes == 0 {
                 self.free.push(index);
                 *previous.map_or(&mut *head, |previous: u32| &mut self.records[previous as usize].next) = next;
@@ -222,8 +230,8 @@ impl History {
     /// Forgets the accesses to memory that no longer exists.
     pub fn discard(&mut self, cells: Vec<Cell>) {
         for mut cell in cells {
-            self.forget(&mut cell.reads, u8::MAX);
-            self.forget(&mut cell.writes, u8::MAX);
+            self.forget(&mut cell.reads, u8::MAX, |_| true);
+            self.forget(&mut cell.writes, u8::MAX, |_| true);
         }
     }
 }

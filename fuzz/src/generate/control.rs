@@ -109,7 +109,6 @@ impl Generator<'_> {
         if self.scope.is_helper {
             return self.assign();
         }
-        // Threads may end before a barrier, unless others are going to read what they wrote.
         let may_vary = self.scope.depth == 0;
         let (condition, [exit, rest]) = (self.condition(may_vary), [(); 2].map(|()| self.function.block()));
         self.function.branch(&condition.value, exit, rest);

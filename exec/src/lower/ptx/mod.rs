@@ -133,7 +133,9 @@ impl Lowering<'_> {
         for ((index, constraint), &arg) in constraints.iter().enumerate().skip(outputs).zip(&inst.args) {
             // An input that is tied to an output is that output's first value.
             let index = constraint.parse().unwrap_or(index);
-            names.insert(format!("${index}"), self.packed(arg)?);
+            // The text may assign to an input, which must not change the value that it came from.
+            let (from, bits) = self.packed(arg)?;
+            names.insert(format!("${index}"), (self.define(|to| Action::Copy { to, from }), bits));
         }
         let text = (0..constraints.len())
             .fold(text, |text, index| text.replace(&format!("${{{index}}}"), &format!("${index}")));
