@@ -77,9 +77,11 @@
 ; One thread acquires, and the barrier passes on what it saw.
 ; never: load-over-barrier
 (kernel @relayed ((%out ptr :noalias))
+  (let %a (load i32 @box))
+  (barrier)
   (when (eq tid.x 0) (load i32 @flag :acquire :device))
   (barrier)
-  (store (ptradd %out tid.x i32) (load i32 @box)))
+  (store (ptradd %out tid.x i32) (add %a (load i32 @box))))
 
 ; says: 1 load reused
 (kernel @acquire_and_read_only_parameter ((%in ptr :noalias) (%out ptr :noalias))
