@@ -28,7 +28,7 @@ impl LaunchFile {
             let end = end.clamp(1, text.trim_end().len().max(1)) as u32;
             let message = error.to_string();
             let message = message.rsplit_once(" at line ").map_or(&*message, |parts| parts.0);
-            let help = r#"a launch file is JSON such as {"kernel": "k", "small": {"grid": [1, 1, 1], "block": [32, 1, 1], "args": [{"type": "i32", "count": 32, "fill": "zero"}]}}"#;
+            let help = "a launch file is JSON with `kernel` and `small`, as docs/launch-files.md describes";
             Diagnostic::new(Span { start: end - 1, end }, message, help)
         })
     }

@@ -119,7 +119,7 @@ impl Generator<'_> {
     }
 
     /// How often a new loop may run, so that nests stay quick.
-    fn room(&self) -> u32 {
+    pub(super) fn room(&self) -> u32 {
         let outer: u32 = self.scope.counters.iter().map(|counter| counter.1).product();
         if self.scope.depth >= MAX_DEPTH { 0 } else { MANY * FEW / outer }
     }
@@ -191,6 +191,10 @@ impl Generator<'_> {
         if self.room() < FEW {
             return self.accumulate();
         }
+        self.repeat_with(|this| this.list(1..5));
+    }
+
+    pub(super) fn repeat_with(&mut self, write: impl FnOnce(&mut Self)) {
         let stays_together = !self.tape.one_in(3);
         let (trips, most, varies) = self.trips(!stays_together);
         let count = self.count_for(&trips);
@@ -224,7 +228,7 @@ impl Generator<'_> {
             this.scope.exits = Some((latch, exit, stays_together));
             let pointer = walked.as_ref().map(|name| format!("{} {name}", this.ptr));
             this.scope.addresses.extend(pointer.map(|pointer| Address { pointer, ty: "i32", is_writable: true }));
-            this.list(1..5);
+            write(this);
             this.function.jump(latch);
             this.function.start(latch, false);
         });

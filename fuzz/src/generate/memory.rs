@@ -128,7 +128,7 @@ impl Generator<'_> {
         address
     }
 
-    fn load_from(&mut self, Address { pointer, ty, .. }: &Address) -> String {
+    pub(super) fn load_from(&mut self, Address { pointer, ty, .. }: &Address) -> String {
         let text = format!("load {ty}, {pointer}, align {}", bytes_of(ty).min(4));
         let value = self.function.value(text.clone());
         match *ty {
@@ -145,7 +145,7 @@ impl Generator<'_> {
         value
     }
 
-    fn store_to(&mut self, Address { pointer, ty, .. }: &Address, value: &str) {
+    pub(super) fn store_to(&mut self, Address { pointer, ty, .. }: &Address, value: &str) {
         let value = match *ty {
             "i32" => value.into(),
             "i64" => self.cast("sext", "i32", value, ty),

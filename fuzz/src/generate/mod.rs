@@ -14,6 +14,7 @@
 
 mod control;
 mod function;
+mod hazards;
 mod memory;
 mod threads;
 mod values;
@@ -47,6 +48,7 @@ pub struct Kernel {
     /// For each pointer.
     pub(crate) noalias: [bool; POINTERS.len()],
     pub(crate) aligned: [bool; POINTERS.len()],
+    has_noundef: bool,
     pub(crate) block: Option<u32>,
     /// Whether it shuffles among all 32 lanes, and whether its threads work together at all.
     pub(crate) needs_whole_warps: bool,
@@ -89,7 +91,8 @@ type Statement<'t> = fn(&mut Generator<'t>);
 pub fn generate(tape: &mut Tape) -> Kernel {
     let is_amd = tape.one_in(4);
     let ptr = if tape.one_in(3) || is_amd { "ptr addrspace(1)" } else { "ptr" };
-    let mut kernel = Kernel { is_amd, is_interleaved: tape.one_in(5), ..Kernel::default() };
+    let mut kernel =
+        Kernel { is_amd, is_interleaved: tape.one_in(5), has_noundef: !tape.one_in(3), ..Kernel::default() };
     let (restricts, aligns) = (tape.one_in(3), tape.one_in(4));
     kernel.noalias = POINTERS.map(|_| !tape.one_in(3) & restricts);
     kernel.aligned = POINTERS.map(|_| !tape.one_in(3) & aligns);
@@ -104,7 +107,7 @@ pub fn generate(tape: &mut Tape) -> Kernel {
 
 impl<'t> Generator<'t> {
     /// With their weights. The first six are in every kernel.
-    const STATEMENTS: [(u32, Statement<'t>); 26] = [
+    const STATEMENTS: [(u32, Statement<'t>); 33] = [
         (4, Self::assign),
         (5, Self::load_statement),
         (5, Self::store_statement),
@@ -131,6 +134,13 @@ impl<'t> Generator<'t> {
         (6, Self::across_lanes),
         (2, Self::ladder),
         (2, Self::sideline),
+        (2, Self::overlap_bytes),
+        (2, Self::wrap_indices),
+        (2, Self::recurrence),
+        (2, Self::guard_fault),
+        (2, Self::mix_updates),
+        (2, Self::hide_divergence),
+        (2, Self::write_between),
     ];
 
     fn list(&mut self, length: std::ops::Range<u32>) {
@@ -168,13 +178,16 @@ impl<'t> Generator<'t> {
             let promises = [
                 (self.kernel.noalias[index], " noalias"),
                 (self.kernel.aligned[index], " align 16"),
-                (self.kernel.noalias[index] && name == "table", " readonly dereferenceable(256)"),
+                (!self.kernel.aligned[index] && name == "table", " align 4"),
+                (self.kernel.noalias[index] && name == "table", " readonly"),
+                (self.kernel.has_noundef && name == "table", " noundef dereferenceable(256)"),
             ];
             let attributes: String =
                 promises.iter().filter(|promise| promise.0 && with_attributes).map(|promise| promise.1).collect();
             format!("{}{attributes} %{name}", self.ptr)
         });
-        pointers.chain(SCALARS.map(|name| format!("i32 %{name}"))).collect::<Vec<_>>().join(", ")
+        let defined = if with_attributes && self.kernel.has_noundef { " noundef" } else { "" };
+        pointers.chain(SCALARS.map(|name| format!("i32{defined} %{name}"))).collect::<Vec<_>>().join(", ")
     }
 
     fn finish_kernel(&mut self) {

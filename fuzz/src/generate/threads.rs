@@ -15,6 +15,10 @@ pub(super) struct Phases {
 }
 
 impl Phases {
+    pub fn note(&mut self, area: usize, writes: bool) {
+        (if writes { &mut self.written } else { &mut self.read_by_others })[area] = true;
+    }
+
     pub fn include(&mut self, other: Self) {
         for area in 0..AREAS {
             self.written[area] |= other.written[area];
@@ -105,7 +109,7 @@ impl Generator<'_> {
     }
 
     /// The word of a thread in an area, with its type. An area in shared memory is filled when the kernel starts.
-    fn word_in(&mut self, area: usize, thread: &str) -> String {
+    pub(super) fn word_in(&mut self, area: usize, thread: &str) -> String {
         let (ptr, shared) = (self.ptr, "ptr addrspace(3)");
         if area == GLOBAL_AREA {
             let before = self.named("before");
@@ -140,8 +144,7 @@ impl Generator<'_> {
             }
             self.barrier();
         }
-        let phases = &mut self.function.state.phases;
-        *if writes { &mut phases.written[area] } else { &mut phases.read_by_others[area] } = true;
+        self.function.state.phases.note(area, writes);
         true
     }
 

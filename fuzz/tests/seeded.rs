@@ -1,0 +1,55 @@
+//! A short run of the generator, and proof that it can fail.
+
+use warpsat::ir::{Op, Opcode, Ordering, Scope, Synchronization};
+use warpsat::{Module, Report};
+use warpsat_fuzz::{Problem, Statistics, optimizer, test};
+
+const KERNELS: u64 = 2000;
+
+#[test]
+fn generated_kernels_keep_their_meaning() {
+    let mut statistics = Statistics::default();
+    for seed in 0..KERNELS {
+        test(seed, &optimizer, &mut statistics).unwrap_or_else(|failure| panic!("seed {seed} fails:\n{failure}"));
+    }
+    // The run is worth something only while the kernels are defined and the rewrites of effects fire.
+    let [guards, .., both_arms_ran] = statistics.guards;
+    assert!(statistics.untested < KERNELS / 20 && statistics.agreed > 4 * KERNELS, "{statistics}");
+    assert!(guards > KERNELS / 10 && both_arms_ran > guards / 4, "{statistics}");
+    let files = [
+        include_str!("../../rewrites/rules/memory.rules"),
+        include_str!("../../rewrites/rules/lanes.rules"),
+        include_str!("../../rewrites/rules/synchronization.rules"),
+    ];
+    let rules = files.iter().flat_map(|file| file.lines()).filter_map(|line| line.strip_prefix('(')?.split(' ').nth(1));
+    let idle: Vec<_> = rules.filter(|&rule| !statistics.rules.contains_key(rule)).collect();
+    assert!(idle.is_empty(), "the generator does not reach {idle:?}:\n{statistics}");
+}
+
+/// The first failure with an optimizer that, when it is done, replaces one operation by another.
+fn failure_with(sabotage: fn(Op) -> Op) -> warpsat_fuzz::Failure {
+    let optimize = |module: &mut Module| -> Vec<Report> {
+        let reports = optimizer(module);
+        let bodies = module.functions.values_mut().filter_map(|function| function.body.as_mut());
+        bodies.flat_map(|body| body.values.values_mut()).for_each(|inst| inst.op = sabotage(inst.op));
+        reports
+    };
+    *(0..500).find_map(|seed| test(seed, &optimize, &mut Statistics::default()).err()).expect("a failure")
+}
+
+#[test]
+fn a_wrong_optimizer_is_caught_and_its_kernel_shrinks() {
+    let failure = failure_with(|op| if op == Opcode::SMax.into() { Opcode::UMax.into() } else { op });
+    assert_eq!(failure.problem, Problem::Difference);
+    assert!(failure.kernel.contains("max") && failure.kernel.lines().count() < 60, "{failure}");
+    assert!(warpsat::read(&failure.to_string()).is_ok());
+
+    const FENCE: Op = Op::Fence(Synchronization::new(Ordering::AcqRel, Scope::Block));
+    let failure = failure_with(|op| if op == Op::Barrier { FENCE } else { op });
+    assert!(failure.message.contains("data race"), "{failure}");
+    assert_eq!(
+        failure_with(|op| if op == Opcode::Xor.into() { Opcode::FAdd.into() } else { op }).problem,
+        Problem::InvalidResult
+    );
+    assert_eq!(failure_with(|op| if op == Op::Switch { panic!("a switch") } else { op }).problem, Problem::Panic);
+}
