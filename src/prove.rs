@@ -23,7 +23,8 @@ fn optimize_unaudited(module: &mut Module, target: &Target, rules: &Rules) -> Re
     let settings = Settings { rules, audited: false, ..Settings::new(target, &Options::default()) };
     let reports = optimize_functions(module, target, settings, &|_| {});
     if let Some(report) = reports.iter().find(|report| report.audit_failed()) {
-        return Err(report.to_string());
+        // Here the rules are at fault, whoever wrote them.
+        return Err(report.to_string().replace("; this is a bug in warpsat", ""));
     }
     Ok(reports.iter().flat_map(|report| report.fired_rules()).map(|(name, count)| (name.into(), count)).collect())
 }

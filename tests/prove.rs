@@ -33,7 +33,7 @@ fn every_built_in_rule_is_proved_or_checked() {
     }
 }
 
-/// Conditions that are about gain, or that another condition or the engine itself asks again.
+/// Conditions that are about gain, that the parser demands, or that the engine itself asks again.
 const NOT_ABOUT_LEGALITY: [&str; 6] =
     ["accumulates", "has-partner", "partly-known", "wider-than-block", "same-type", "complements-next"];
 

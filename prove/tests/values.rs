@@ -99,6 +99,7 @@ fn ill_typed_rules_are_named() {
     expect(&[
         ("(add ?x ?y) => (fadd ?x ?y)", "ill-formed: `fadd` would take (i1, i1) and give i1"),
         ("(trunc (zext ?x)) => (zext ?x)", "ill-formed: `zext` would take"),
+        ("(add ?x 0) => ?x if ?x", "ill-formed: a condition would be i2, not i1"),
         ("(fadd ?x 0) => ?x", "ill-formed: there are no types and values at which it applies"),
         ("(add ?x 1) => ?x if (ne ?x ?x) (constant ?x)", "ill-formed: there are no types and values"),
     ]);

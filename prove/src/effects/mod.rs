@@ -9,6 +9,7 @@ mod grammar;
 #[cfg(test)]
 mod litmus_tests;
 mod lockstep;
+mod panics;
 mod thread;
 mod traces;
 
@@ -17,7 +18,6 @@ use context::{Context, Model};
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use thread::{Location, Word};
 use warpsat_egraph::Head;
 use warpsat_ir::{Module, Target};
@@ -167,8 +167,8 @@ impl Checker<'_> {
         }
         let input = context.read();
         let (mut output, target) = (input.clone(), Target::choose(&input, None).expect("a context names its GPU"));
-        let run = catch_unwind(AssertUnwindSafe(|| (self.optimize)(&mut output, &target, rules)));
-        let mut fired = match run.unwrap_or_else(|_| Err("it panics".into())) {
+        let run = panics::contain(|| (self.optimize)(&mut output, &target, rules));
+        let mut fired = match run.flatten() {
             Ok(fired) => fired,
             Err(why) => {
                 return Finding::Counterexample(format!("the optimizer fails: {why}\n{}", context.text().trim_end()));

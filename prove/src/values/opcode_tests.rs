@@ -30,7 +30,7 @@ fn signatures(opcode: Opcode) -> Vec<(Type, Type)> {
     let ints = [1, 7, 8, 16, 33, 64].map(Type::Int).to_vec();
     let floats = Float::NAMES.iter().map(|entry| Type::Float(entry.0)).collect_vec();
     let alike = |types: &[Type]| types.iter().map(|&ty| (ty, opcode.shape().result(ty))).collect();
-    let pairs = |from: &[Type], to: &[Type]| iproduct!(from.to_vec(), to.to_vec()).collect_vec();
+    let pairs = |from: &[Type], to: &[Type]| iproduct!(from.iter().copied(), to.iter().copied()).collect_vec();
     match (opcode, opcode.shape()) {
         (Bswap, _) => alike(&[Type::I16, Type::Int(48), Type::I64]),
         (ZExt | SExt, _) => ints.iter().copied().tuple_combinations().collect(),

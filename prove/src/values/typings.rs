@@ -207,6 +207,12 @@ fn complete(rule: &Rule, result: &Term, left: Rc<Typed>, bindings: Bindings) -> 
             return Ok(None);
         }
     }
+    if let Some(test) = tests.iter().find(|test| test.ty != Type::BOOL) {
+        return Err(Obstacle::IllTyped(format!(
+            "a condition would be {}, not i1",
+            Module::default().type_name(test.ty)
+        )));
+    }
     let right = match builder.build(result, left.ty, false) {
         Err(Obstacle::IllTyped(mistake)) => Some(Err(mistake)),
         built => built?.map(Ok),

@@ -257,6 +257,7 @@ mod tests {
             ("(rule a (add (start) ?x) => ?x)", "`start` is a memory state, where a value belongs"),
             ("(rule a (add ?x 0) => (incoming ?x))", "`incoming` belongs inside `(phi ?join ...)`"),
             ("(chain a (fence _ release ..) => remove)", "a word is an ordering, where a scope belongs"),
+            ("(chain a (atomic ..) => merge)", "this edit of an atomic needs the condition `(accumulates ?self)`"),
             ("(chain a (fence ..) => sink)", "this edit applies to `store`, not to `fence`"),
             (
                 "(chain a (fence ..) => remove if (overwritten ?self))",

@@ -101,6 +101,14 @@ pub(super) fn check(rule: &Rule, root: Head) -> Result<(), String> {
             if !heads.contains(&root.name()) {
                 return Err(format!("this edit applies to `{}`, not to `{}`", heads.join("`, `"), root.name()));
             }
+            // These edits take an atomic's result away, and need its operand.
+            let accumulates = |condition: &_| matches!(condition, Condition::Question(Question::Accumulates, args) if args[0] == SELF);
+            if matches!(edit, Edit::Combine | Edit::Merge)
+                && root.name() == "atomic"
+                && !rule.conditions.iter().any(accumulates)
+            {
+                return Err("this edit of an atomic needs the condition `(accumulates ?self)`".into());
+            }
         }
     }
     rule.conditions.iter().try_for_each(|condition| match condition {
