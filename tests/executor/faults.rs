@@ -195,6 +195,15 @@ fn accesses_stay_in_bounds_and_aligned() {
 }
 
 #[test]
+fn copies_are_checked_like_other_accesses() {
+    let body = "%at = getelementptr i8, ptr %q, i32 16
+        call void @llvm.memcpy.p0.p0.i64(ptr %own, ptr align 16 %at, i64 4, i1 false)";
+    twins(body, [1, 4], &[("i32 16", "i32 4")], Misaligned);
+    twins(body, [1, 4], &[("i64 4", "i64 5")], Race);
+    twins(body, [1, 4], &[("i32 16", "i32 1024")], OutOfBounds);
+}
+
+#[test]
 fn poison_must_not_decide_anything() {
     let sum = "%big = add i32 %t, 2147483647\n %x = add i32 %big, 1\n %y = and i32 %x, 1\n";
     let uses = [

@@ -195,6 +195,14 @@ fn counts() {
 }
 
 #[test]
+fn alternating_atomics_do_not_pile_up() {
+    // If each were remembered and checked against all before it, this would not end in useful time.
+    let body = "br label %lap\n lap:\n %i = phi i32 [0, %entry], [%n, %lap]\n %x = atomicrmw add ptr %p, i32 2 monotonic
+        %y = atomicrmw xor ptr %p, i32 1 monotonic\n %n = add i32 %i, 1\n %more = icmp ult i32 %n, 5000\n br i1 %more, label %lap, label %end\n end:";
+    assert_eq!(words(body, 1, 64)[0], 2 * 5000 * 64);
+}
+
+#[test]
 fn the_seed_decides_the_schedule() {
     let tickets = |seed| {
         let outcome = run(

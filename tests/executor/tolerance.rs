@@ -56,6 +56,13 @@ fn poison_and_undef_may_become_anything() {
 }
 
 #[test]
+fn a_variable_may_lie_anywhere() {
+    let body =
+        "%x = load i8, ptr @a --- @a = internal global i8 0\n @b = internal global i8 0\n @pointer = global ptr @b";
+    judge(body, &[("%x = load i8, ptr @a", "")], &[]);
+}
+
+#[test]
 fn tickets_may_go_in_any_order_but_are_still_compared() {
     let body = "%odd = trunc i32 %t to i1\n br i1 %odd, label %one, label %two
         one:\n %x = atomicrmw add ptr %q, i32 1 monotonic\n br label %join\n two:\n %y = atomicrmw add ptr %q, i32 1 monotonic\n br label %join

@@ -5,7 +5,7 @@ use crate::FaultKind;
 use crate::code::{AccessKind, Action, Part, Reg, Regs, Source};
 use smallvec::smallvec;
 use warpsat_ir::evaluate::{mask, sign_extend};
-use warpsat_ir::{Access, Align, Flags, Float, Ordering, Scope, Synchronization, Type, Value};
+use warpsat_ir::{Access, Align, Flags, Float, Inst, Ordering, Scope, Synchronization, Type, Value};
 
 impl Lowering<'_> {
     pub(super) fn intrinsic(&mut self, name: &str, value: Value) -> Lowered {
@@ -53,7 +53,9 @@ impl Lowering<'_> {
                     Source::Memory(self.pointer(from)?)
                 };
                 let (to, size) = (self.pointer(to)?, self.scalar(size)?);
-                self.effect(Action::Fill { to, from, size })
+                self.emit(Action::Fill { to, from, size });
+                self.require_alignment(inst, size)?;
+                Regs::new()
             }
             (["llvm", "vector", "reduce", operation, ..], &[vector]) => {
                 let opcode =
@@ -68,6 +70,19 @@ impl Lowering<'_> {
                 .ok_or_else(unknown)?,
             _ => return Err(unknown()),
         })
+    }
+
+    /// The pointers of a copy have to be as aligned as its call says, unless it copies nothing.
+    fn require_alignment(&mut self, inst: &Inst, size: Reg) -> Lowered<()> {
+        for (&arg, attributes) in inst.args.iter().zip(inst.notes.iter().flat_map(|notes| &notes.call.arguments)) {
+            let Some(align) = attributes.number("align") else { continue };
+            let args = [self.scalar(arg)?, size];
+            let condition =
+                self.formula(&args, move |[address, size, ..]| (size == 0 || address.is_multiple_of(align)).into());
+            let message = format!("an address of a copy is not aligned to {align} bytes").into();
+            self.emit(Action::Require { condition, kind: FaultKind::Misaligned, message });
+        }
+        Ok(())
     }
 
     /// Lowers a call on scalars or vectors. `lane` gets the first operand's part and the result's, and may give several

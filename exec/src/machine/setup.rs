@@ -150,6 +150,8 @@ impl<'a> Machine<'a> {
 
     fn place_variables(&mut self) -> Result<()> {
         let (launch, module) = (self.launch, self.program.module);
+        // Where a variable lies is open, so variants leave gaps. That shows which outputs hold addresses.
+        (0..self.liberties.variant.pow(2)).for_each(|_| _ = self.memory.add(Object::default()));
         let (mut dynamic, mut objects) = (None, Vec::new());
         for &id in &self.program.variables {
             let variable = &module.variables[id];

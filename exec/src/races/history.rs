@@ -9,6 +9,8 @@ use crate::limits;
 use warpsat_ir::{Set, Update};
 
 pub(crate) const WORD: usize = 4;
+/// How many accesses of other kinds a new one looks past, for one that it repeats.
+const LOOK_BACK: u32 = 8;
 
 /// The heads of two lists of records, newest first. 0 ends a list.
 #[derive(Clone, Copy, Default)]
@@ -51,6 +53,8 @@ struct Record {
     class: Class,
     /// Whether the rest of the list has the same class and bytes.
     uniform: bool,
+    /// Whether it and the rest of the list are all atomic with every thread, and use no value.
+    blind: bool,
 }
 
 pub(crate) enum Obstacle {
@@ -114,7 +118,7 @@ impl Record {
 impl History {
     pub fn new(warps_per_block: u32, tolerates_racy_reads: bool) -> Self {
         let class = Class { update: None, reach: None, observes: false };
-        let end = Record { lanes: 0, warp: 0, time: 0, pc: 0, next: 0, bytes: 0, class, uniform: true };
+        let end = Record { lanes: 0, warp: 0, time: 0, pc: 0, next: 0, bytes: 0, class, uniform: true, blind: true };
         let racy_reads = tolerates_racy_reads.then(Set::default);
         Self { records: vec![end], free: Vec::new(), warps_per_block, racy_reads, depends_on_schedule: false }
     }
@@ -152,7 +156,7 @@ impl History {
             let same_store = record.class.update == who.class.update && !who.changes;
             let commutes = record.bytes == bytes && (same_store || record.class.commutes_with(who.class));
             let nothing_to_learn = (commutes || contested) && (!observes || self.depends_on_schedule);
-            if record.uniform && reach == Some(Reach::Launch) && nothing_to_learn {
+            if (record.uniform || record.blind && contested) && reach == Some(Reach::Launch) && nothing_to_learn {
                 break;
             }
             let Some(lane) = (record.bytes & bytes != 0).then(|| record.unordered_lane(who)).flatten() else {
@@ -182,23 +186,28 @@ impl History {
     #[inline]
     fn remember(&mut self, head: &mut u32, bytes: u8, who: &Accessor) -> Result<(), Obstacle> {
         let alike = |record: &Record| record.class == who.class && record.bytes == bytes;
-        while *head != 0 {
-            let record = &mut self.records[*head as usize];
-            let same_moment = record.warp == who.warp && record.time == who.time;
-            if alike(record) && same_moment && (record.pc == who.pc || record.lanes >> who.lane & 1 == 1) {
+        let (mut index, mut previous, mut passed) = (*head, None, 0);
+        while index != 0 && passed < LOOK_BACK {
+            let record = &mut self.records[index as usize];
+            let (next, same_moment) = (record.next, record.warp == who.warp && record.time == who.time);
+            let same_peers = record.warp == who.warp || matches!(who.class.reach, None | Some(Reach::Launch));
+            if !alike(record) {
+                (previous, passed) = (Some(index), passed + 1);
+            } else if same_moment && (record.pc == who.pc || record.lanes >> who.lane & 1 == 1) {
                 record.lanes |= 1 << who.lane;
                 return Ok(());
-            }
-            let same_peers = record.warp == who.warp || matches!(who.class.reach, None | Some(Reach::Launch));
-            if !alike(record) || !same_peers || record.unordered_lane(who).is_some() {
+            } else if same_peers && record.unordered_lane(who).is_none() {
+                self.unlink(head, previous, index);
+            } else {
                 break;
             }
-            self.free.push(std::mem::replace(head, record.next));
+            index = next;
         }
         let older = &self.records[*head as usize];
         let uniform = *head == 0 || older.uniform && alike(older);
+        let blind = older.blind && who.class.reach == Some(Reach::Launch) && !who.class.observes;
         let Accessor { warp, time, pc, class, .. } = *who;
-        let record = Record { lanes: 1 << who.lane, warp, time, pc, next: *head, bytes, class, uniform };
+        let record = Record { lanes: 1 << who.lane, warp, time, pc, next: *head, bytes, class, uniform, blind };
         *head = self.free.pop().unwrap_or(self.records.len() as u32);
         match self.records.get_mut(*head as usize) {
             Some(place) => *place = record,
@@ -206,6 +215,12 @@ impl History {
             None => self.records.push(record),
         }
         Ok(())
+    }
+
+    fn unlink(&mut self, head: &mut u32, previous: Option<u32>, index: u32) {
+        let next = self.records[index as usize].next;
+        *previous.map_or(head, |previous| &mut self.records[previous as usize].next) = next;
+        self.free.push(index);
     }
 
     fn forget(&mut self, head: &mut u32, bytes: u8, applies: impl Fn(&Record) -> bool) {
@@ -218,8 +233,7 @@ impl History {
                 record.uniform = false;
             }
             if record.bytes == 0 {
-                self.free.push(index);
-                *previous.map_or(&mut *head, |previous: u32| &mut self.records[previous as usize].next) = next;
+                self.unlink(head, previous, index);
             } else {
                 previous = Some(index);
             }
