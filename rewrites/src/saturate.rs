@@ -12,8 +12,10 @@ const MAX_PASSES: usize = 6;
 /// The graph may grow to this many times its first size, plus [`SPARE_NODES`].
 const MAX_GROWTH: usize = 6;
 const SPARE_NODES: usize = 1000;
-/// How many `step` rules apply in a row.
+/// How many rules apply in a row to a load on its way up.
 const MAX_STEPS: usize = 256;
+/// A rule that adds a node counts as this many steps.
+const STEPS_PER_NODE: usize = 16;
 /// The time of the last visit for a node that needs no more visits.
 const RETIRED: u32 = u32::MAX;
 
@@ -25,11 +27,13 @@ struct Saturation<'a, 'j> {
     journal: &'a mut Journal<'j>,
     /// The graph's clock at each node's last visit.
     visited: Vec<Option<u32>>,
+    /// How many steps have led to each node.
+    travelled: Vec<usize>,
 }
 
 pub fn saturate(graph: &mut Graph, facts: &Facts, body: &Body, rules: &Rules, journal: &mut Journal) {
     let limit = graph.node_count() * MAX_GROWTH + SPARE_NODES;
-    let mut run = Saturation { graph, facts, body, rules, journal, visited: Vec::new() };
+    let mut run = Saturation { graph, facts, body, rules, journal, visited: Vec::new(), travelled: Vec::new() };
     for _ in 0..MAX_PASSES {
         run.graph.rebuild();
         facts.forget_addresses();
@@ -55,6 +59,7 @@ pub fn saturate(graph: &mut Graph, facts: &Facts, body: &Body, rules: &Rules, jo
 impl Saturation<'_, '_> {
     fn visit(&mut self, index: usize) {
         self.visited.resize(self.graph.node_count(), None);
+        self.travelled.resize(self.graph.node_count(), 0);
         let (id, node) = (Id::from(index), self.graph.node(index.into()));
         // A load also depends on what is known about other addresses.
         let has_news =
@@ -70,17 +75,20 @@ impl Saturation<'_, '_> {
             self.visited[index] = Some(RETIRED);
             return;
         }
-        let mut steps = 0;
-        while let Some(next) = self.apply_rules(&current, id) {
+        let start = self.travelled[index];
+        let mut steps = start;
+        while let Some(next) = (steps < MAX_STEPS).then(|| self.apply_rules(&current, id)).flatten() {
             self.visited[index] = Some(RETIRED);
             (current, steps) = (next, steps + 1);
-            if steps == MAX_STEPS || self.graph.lookup(current.clone()).is_some() {
+            if self.graph.lookup(current.clone()).is_some() {
                 break;
             }
         }
-        if steps > 0 && self.unite(id, current) && steps == MAX_STEPS {
-            self.visited.resize(self.graph.node_count(), Some(RETIRED));
+        let is_load = current.kind == Kind::Load;
+        if steps > start {
+            self.unite(id, current);
         }
+        self.travelled.resize(self.graph.node_count(), if is_load { steps + STEPS_PER_NODE } else { 0 });
     }
 
     /// Whether no other access can meet a load further up, and no loop is there for it to leave.
@@ -88,8 +96,13 @@ impl Saturation<'_, '_> {
         let (graph, flow) = (&*self.graph, &self.facts.flow);
         let (state, address) = (graph.data(load.args[0]), graph.data(load.args[1]));
         let is_alone = |only| {
-            let is_in_loop = self.facts.places.block(only).is_none_or(|block| flow.loops.innermost(block).is_some());
-            graph.try_class(only) == Some(graph.find(class)) && !is_in_loop && self.body.phis(address.home).is_empty()
+            let outermost = |block| flow.loops.around(block).last();
+            let is_out = self
+                .facts
+                .places
+                .block(only)
+                .is_some_and(|block| outermost(block).is_none_or(|id| !flow.loops.contains(id, state.home)));
+            graph.try_class(only) == Some(graph.find(class)) && is_out && self.body.phis(address.home).is_empty()
         };
         flow.dominators.strictly_dominates(state.home, address.home)
             || matches!(address.accesses[..], [only] if is_alone(only))

@@ -7,7 +7,7 @@ use warpsat_egraph::{Facts, Graph, Oracle};
 use warpsat_extract::audit::{self, Skeleton};
 use warpsat_extract::extract;
 use warpsat_ir::analysis::{Context, Places};
-use warpsat_ir::{Body, Op};
+use warpsat_ir::{Body, Op, validate_body};
 use warpsat_rewrites::prepare::{open_edges, tidy, use_path_facts};
 use warpsat_rewrites::shape::{close_loops, convert_branches};
 use warpsat_rewrites::{Journal, apply_chain_rules, branch_around_deferred, saturate};
@@ -103,6 +103,10 @@ impl<'a> Rounds<'a, '_> {
             facts.places = Places::new(body);
             branch_around_deferred(body, facts, &certificates);
             body.remove_dead(context.effects);
+        }
+
+        if !*audited {
+            validate_body(context.effects.module, context.function, body)?;
         }
 
         let is_decided =

@@ -14,6 +14,28 @@
 (kernel @in_place_with_a_stride ((%a ptr) (%n i32))
   (for %i tid.x %n (:step ntid.x) (store (ptradd %a %i i32) (add (load i32 (ptradd %a %i i32)) 1))))
 
+; Neighbouring lanes read neighbouring words, so a test of alignment would never pass.
+; says: 1 loop batched
+; not: wide
+(kernel @sliding_window ((%in ptr) (%out ptr) (%n i32))
+  (var %sum 0.0)
+  (for %i 0 %n (set %sum (fadd %sum (load f32 (ptradd %in (add tid.x %i) f32)))))
+  (store (ptradd %out tid.x f32) %sum))
+
+; says: 1 loop batched
+(kernel @long_inner_loop ((%in ptr) (%out ptr) (%n i32))
+  (for %row 0 %n
+    (var %sum 0.0)
+    (for %i 0 40 (set %sum (fadd %sum (load f32 (ptradd %in (add %row %i) f32)))))
+    (store (ptradd %out %row f32) %sum)))
+
+; not: batched
+(kernel @inner_loop_of_unknown_length ((%in ptr) (%out ptr) (%n i32))
+  (for %row 0 %n
+    (var %sum 0.0)
+    (for %i 0 %n (set %sum (fadd %sum (load f32 (ptradd %in (add %row %i) f32)))))
+    (store (ptradd %out %row f32) %sum)))
+
 ; says: 1 loop batched
 (kernel @downwards ((%in ptr) (%out ptr) (%n i32))
   (var %i %n)

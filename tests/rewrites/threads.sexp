@@ -132,3 +132,7 @@
   (store @word tid.x)
   (barrier)
   (store (ptradd %out tid.x i32) (load i32 @word)))
+
+; not: marked
+(kernel @polled_word ((%out ptr :noalias))
+  (when (ne (load i32 @flag :relaxed :device) 0) (store (ptradd %out tid.x i32) (load i32 @flag))))

@@ -69,6 +69,8 @@ pub struct Visibility {
     unknown_operation: Option<Value>,
     /// An atomic or volatile access that may be to global memory.
     global_signal: Option<Value>,
+    /// Each object in global memory that is polled, with one such read.
+    polled: Vec<(Origin, Value)>,
     /// The first and the last write that may be to global memory.
     global_writes: Option<(Event, Event)>,
     /// `noalias readonly` parameters, which no code writes while the function runs.
@@ -99,6 +101,11 @@ impl Visibility {
         let polls = || events.iter().filter(|(event, effects)| effects.polls() && is_global(event, effects.reads));
         let first_poll = polls().map(|entry| entry.0).min_by_key(|poll| poll.earliest);
 
+        let mut seen = Set::default();
+        let polled = polls()
+            .filter(|entry| entry.1.sync.scope > Scope::Block)
+            .filter_map(|(poll, effects)| Some((origins.reached(body, poll.value, effects.reads)?, poll.value)));
+        let polled = polled.filter(|entry| seen.insert(entry.0)).collect();
         let signals = |(event, effects): &&(Event, Effects)| {
             (effects.sync.is_atomic() || effects.sequenced)
                 && (is_global(event, effects.reads) || is_global(event, effects.writes))
@@ -117,6 +124,7 @@ impl Visibility {
             relayed_acquire: None,
             wide_sync: None,
             only_aligned_barriers: true,
+            polled,
             unknown_operation: events.iter().find(|entry| entry.1 == Effects::UNKNOWN).map(|entry| entry.0.value),
             global_signal: events.iter().find(signals).map(|entry| entry.0.value),
             global_writes: global_writes().min_by_key(|write| write.earliest).zip(global_writes().next_back()),
@@ -220,8 +228,10 @@ impl Visibility {
             return Some(Clobber::UnknownPeers);
         }
         let own = self.writes_to(origins, origin).next().map(|writes| Clobber::Write(writes.first.value));
+        // Who polls a word expects other code to write it.
+        let poll = || self.polled.iter().find(|entry| origins.may_alias(entry.0, origin)).map(|entry| entry.1);
         Safeguard::WrittenEver.finds(own).or(Safeguard::WideSynchronization
-            .finds(self.wide_sync)
+            .finds(self.wide_sync.or_else(poll))
             .filter(|_| self.is_exposed(origins, origin))
             .map(Clobber::Foreign))
     }

@@ -9,13 +9,15 @@ use crate::ssa::Twins;
 use warpsat_egraph::{Across, Oracle};
 use warpsat_ir::analysis::LoopView;
 use warpsat_ir::effects::{Reach, Spaces};
-use warpsat_ir::{Block, Body, Copies, Flags, Inst, Map, Op, Opcode, Set, Type, Value};
+use warpsat_ir::{Axis, Block, Body, Copies, Flags, Index, Inst, Map, Op, Opcode, Set, Type, Value};
 
 /// The registers for a batch's loads in a loop that has no stores and is likely to be long.
 const DEEP_REGISTERS: u64 = 32;
 /// And in any other loop. These fit beside the rest in the 32 registers that give full occupancy.
 const SHALLOW_REGISTERS: u64 = 16;
 const MAX_FACTOR: u64 = 8;
+/// How far into an address `tid.x` is looked for.
+const MAX_DEPTH: u32 = 12;
 /// The largest batch, in instructions.
 const MAX_BATCH: u64 = 640;
 
@@ -57,9 +59,32 @@ pub fn plan_batches(oracle: Oracle, machine: &Machine, cost: Cost, promoted: &[B
             return None;
         }
         // An inner loop that needed no guard is most often a short one, such as over a filter's taps.
-        (the_loop.parent.is_none() || promoted.contains(&header)).then(|| plan(oracle, view, preheader, cost))?
+        let is_long = || {
+            let gate = Gate::for_loop(view);
+            gate.count.as_ref().and_then(|count| gate.terms.constant(count.last)) >= Some(2 * MAX_FACTOR as i64)
+        };
+        (the_loop.parent.is_none() || promoted.contains(&header) || is_long())
+            .then(|| plan(oracle, view, preheader, cost))?
     };
     candidates(oracle).filter_map(plan).take(MAX_VERSIONS).collect()
+}
+
+/// The distance between neighbouring lanes' values, as far as `tid.x` shows it. Lanes that are a few bytes apart
+/// cannot all be aligned.
+fn lane_stride(view: LoopView, value: Value, depth: u32) -> i64 {
+    let inst = &view.body[value];
+    let of = |value| if depth == 0 { 0 } else { lane_stride(view, value, depth - 1) };
+    let constant = |value| view.body.signed(value).unwrap_or(0);
+    match (inst.op, &inst.args[..]) {
+        (Op::Index(Index::ThreadId, Axis::X), _) => 1,
+        (Op::PtrAdd { scale }, &[base, index]) => of(base).wrapping_add(of(index).wrapping_mul(scale as i64)),
+        (Op::Math(Opcode::Add), &[a, b]) => of(a).wrapping_add(of(b)),
+        (Op::Math(Opcode::Mul), &[a, b]) => of(a).wrapping_mul(constant(b)),
+        (Op::Math(Opcode::Shl), &[a, b]) => view.body.signed(b).map_or(0, |by| of(a).wrapping_shl(by as u32)),
+        (Op::Math(Opcode::SExt | Opcode::ZExt | Opcode::Freeze), &[a]) => of(a),
+        (Op::Phi, _) => view.counter(value).map_or(0, |counter| of(counter.start)),
+        _ => 0,
+    }
 }
 
 fn plan(oracle: Oracle, view: LoopView, preheader: Block, cost: Cost) -> Option<BatchPlan> {
@@ -122,7 +147,9 @@ fn plan(oracle: Oracle, view: LoopView, preheader: Block, cost: Cost) -> Option<
                 && size(access) < WIDEST as u64
                 && [1, -1].iter().any(|side| offsets.contains(&(offset + side * size(access) as i64)))
         };
-        step.is_some() && group.members.iter().all(gains)
+        step.is_some()
+            && lane_stride(view, body[group.members[0].0].args[0], MAX_DEPTH) % WIDEST == 0
+            && group.members.iter().all(gains)
     };
     let dense: Vec<usize> = (0..gate.groups.len()).filter(|&index| is_dense(index)).collect();
     if factor == 1 && dense.is_empty() && pairs.is_empty() {
