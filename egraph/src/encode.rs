@@ -8,7 +8,7 @@ use egg::{EGraph, Id};
 use smallvec::SmallVec;
 use warpsat_ir::analysis::known_bits;
 use warpsat_ir::effects::{Effects, Lanes, Reach};
-use warpsat_ir::{Block, Body, Flags, Op, Type, Value};
+use warpsat_ir::{Block, Body, Flags, Op, Safeguard, Type, Value};
 
 /// The effect operands that are current at one place. The tokens are absent where nothing takes them.
 #[derive(Clone, Copy)]
@@ -23,6 +23,9 @@ struct Encoder<'a> {
     facts: &'a Facts<'a>,
     body: &'a Body,
     finals: SecondaryMap<Block, Option<Current>>,
+    has_active_lanes: bool,
+    /// A masked operation that the token does not show yet. It gathers lanes, which only the others can tell.
+    gathering: Option<Value>,
 }
 
 impl Graph {
@@ -36,11 +39,15 @@ impl Graph {
             classes: SecondaryMap::new(),
             roles: SecondaryMap::new(),
             final_states: SecondaryMap::new(),
+            final_lanes: SecondaryMap::new(),
             effects: SecondaryMap::new(),
             regroups: SecondaryMap::new(),
             encoded: body.values.len(),
         };
-        let mut encoder = Encoder { graph, facts, body, finals: SecondaryMap::new() };
+        let has_active_lanes = facts.has_convergent_operations()
+            && body.insts().any(|(_, value)| facts.context.effects.of(body, value).lanes == Lanes::Active);
+        let mut encoder =
+            Encoder { graph, facts, body, finals: SecondaryMap::new(), has_active_lanes, gathering: None };
         dominators.order().iter().for_each(|&block| encoder.block(block));
         dominators.order().iter().for_each(|&block| encoder.close_cycles(block));
         encoder.graph
@@ -90,7 +97,9 @@ impl Encoder<'_> {
                 _ => self.instruction(block, value, &mut current),
             }
         }
+        self.note_gathering(block, &mut current);
         self.graph.final_states[block] = Some(current.state);
+        self.graph.final_lanes[block] = current.lanes;
         self.finals[block] = Some(current);
     }
 
@@ -131,11 +140,15 @@ impl Encoder<'_> {
         if inst.op.is_plain_load() || inst.op.is_plain_store() {
             self.graph.egraph[args[0]].data.accesses.push(value);
         }
+        if effects.lanes == Lanes::Active {
+            self.note_gathering(block, current);
+        }
         let lanes = current.lanes.filter(|_| self.depends_only_on_lanes(block, &effects));
         if inst.op.is_terminator() {
         } else if inst.op.is_plain_load() {
             self.define(value, Kind::Load, &[current.state, args[0]], Role::Load);
         } else if let Some(lanes) = lanes {
+            self.gathering = (effects.lanes == Lanes::Masked && self.has_active_lanes).then_some(value);
             let operands = self.add(Kind::Operands, &args);
             self.define(value, Kind::Convergent(inst.op), &[lanes, operands], Role::Convergent);
         } else if effects.is_observable() || effects.touches_memory() || matches!(inst.op, Op::Alloca { .. }) {
@@ -200,9 +213,19 @@ impl Encoder<'_> {
             current.sequence = Some(node);
         }
         if effects.may_regroup_lanes() {
-            current.lanes = current.lanes.map(|lanes| self.add(Kind::After(value), &[lanes]));
-            self.graph.regroups[block] = true;
+            self.regroup(block, value, current);
         }
         Some(node)
+    }
+
+    fn regroup(&mut self, block: Block, value: Value, current: &mut Current) {
+        current.lanes = current.lanes.map(|lanes| self.add(Kind::After(value), &[lanes]));
+        self.graph.regroups[block] = true;
+    }
+
+    fn note_gathering(&mut self, block: Block, current: &mut Current) {
+        if let Some(value) = Safeguard::Regrouping.finds(self.gathering.take()) {
+            self.regroup(block, value, current);
+        }
     }
 }

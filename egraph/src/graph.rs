@@ -18,7 +18,7 @@ pub enum Role {
     Pure,
     Phi,
     Load,
-    /// It can reuse an equal one that dominates it, and never moves.
+    /// It moves, or reuses an equal one, only where the same lanes take part.
     Convergent,
 }
 
@@ -28,6 +28,8 @@ pub struct Graph {
     pub(crate) roles: SecondaryMap<Value, Role>,
     /// The memory state that each block leaves.
     pub(crate) final_states: SecondaryMap<Block, Option<Id>>,
+    /// And its convergence token, if the body has any use for those.
+    pub(crate) final_lanes: SecondaryMap<Block, Option<Id>>,
     /// The node of each instruction that makes a memory state, by block.
     pub(crate) effects: SecondaryMap<Block, Vec<(Value, Id)>>,
     /// Whether a block holds an operation that may gather or scatter lanes.
@@ -97,6 +99,10 @@ impl Graph {
 
     pub fn final_state(&self, block: Block) -> Id {
         self.final_states[block].expect("the block is encoded")
+    }
+
+    pub fn final_lanes(&self, block: Block) -> Option<Id> {
+        self.final_lanes[block]
     }
 
     /// The instructions of a block that make a memory state, with their nodes.

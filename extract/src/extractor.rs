@@ -80,8 +80,8 @@ pub(crate) struct Extractor<'a> {
     uses: Map<Id, u32>,
     /// A value's cost, divided among its users.
     shares: SecondaryMap<Value, f64>,
-    /// Whether a store writes the value.
-    pub stored: SecondaryMap<Value, bool>,
+    /// The addresses that each value is stored to.
+    pub stored: SecondaryMap<Value, SmallVec<[Id; 2]>>,
     /// The registers that hoisting has taken in each loop.
     pressure: SecondaryMap<LoopId, u32>,
     inserted: SecondaryMap<Block, Vec<Value>>,
@@ -136,7 +136,7 @@ impl Extractor<'_> {
                 *self.uses.entry(self.graph.class(arg)).or_default() += 1;
             }
             if let Op::Store(_) = inst.op {
-                self.stored[inst.args[1]] = true;
+                self.stored[inst.args[1]].push(self.graph.class(inst.args[0]));
             }
             if let Some(class) = self.graph.try_class(value) {
                 self.originals.entry(class).or_default().push(value);
@@ -163,15 +163,13 @@ impl Extractor<'_> {
             _ if self.graph.data(class).constant.is_some() => Some(Choice { plan: Plan::Constant(class), cost: 0.0 }),
             Role::Load => self.choose_load(value, class, spot, own_cost),
             Role::Pure | Role::Phi => self.choose_value(value, class, spot, own_cost),
-            Role::Convergent => {
-                self.available(class, spot).find(|&twin| self.graph.role(twin) == role).map(|twin| self.have(twin))
-            }
+            Role::Convergent => self.choose_convergent(value, class, spot, own_cost),
         };
         let Some(choice) = choice else {
             return self.record(value, class, if role == Role::Pinned { 0.0 } else { own_cost });
         };
         *match (role, &choice.plan) {
-            (Role::Convergent, _) => &mut tally.convergent_merged,
+            (Role::Convergent, Plan::Have(..) | Plan::Constant(_)) => &mut tally.convergent_merged,
             (Role::Load, Plan::Make { role: Role::Load, .. }) => &mut tally.loads_hoisted,
             (Role::Load, Plan::Make { role: Role::Phi, .. }) => &mut tally.loads_merged,
             (Role::Load, _) => &mut tally.loads_reused,
@@ -179,11 +177,8 @@ impl Extractor<'_> {
             _ => &mut tally.values_simplified,
         } += 1;
         let new = self.carry_out(choice, value);
-        // Metadata and call attributes can make a value poison, so a twin keeps them only if they were the same.
-        if self.body[new].op == self.body[value].op && self.body[new].notes != self.body[value].notes {
-            self.body[new].drop_local_promises();
-        }
-        self.stored[new] |= self.stored[value];
+        let addresses = std::mem::take(&mut self.stored[value]);
+        self.stored[new].extend(addresses);
         self.result.replacements.insert(value, new);
     }
 
@@ -196,6 +191,14 @@ impl Extractor<'_> {
         match choice.plan {
             Plan::Have(value, weakened) => {
                 weakened.into_iter().for_each(|value| self.body[value].flags &= Flags::FAST);
+                // Metadata and call attributes can make a value poison or inexact.
+                let is_load = |value: Value| self.body[value].op.is_plain_load();
+                if self.body[value].op == self.body[subject].op && self.graph.class(value) == self.graph.class(subject)
+                    || is_load(value) && is_load(subject)
+                {
+                    let notes = self.body[subject].notes.clone();
+                    self.body[value].keep_promises_of(&notes);
+                }
                 value
             }
             Plan::Constant(class) => {

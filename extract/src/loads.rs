@@ -7,7 +7,7 @@ use crate::extractor::{Choice, Extractor, Plan, Spot};
 use crate::poison::Cone;
 use crate::values::{MAX_DEPTH, cheapest};
 use warpsat_egraph::{Id, Kind, Node, Role};
-use warpsat_ir::{Block, Inst, Op, Opcode, Value};
+use warpsat_ir::{Block, Flags, Inst, Op, Opcode, Value};
 
 /// How many phis deep a load's value is pieced together.
 const MAX_JOINS: usize = 3;
@@ -17,22 +17,22 @@ const MAX_PHIS: usize = 4;
 impl Extractor<'_> {
     /// What should replace a load, if anything.
     pub fn choose_load(&self, load: Value, class: Id, spot: Spot, own_cost: f64) -> Option<Choice> {
-        self.in_memory(load, class, spot, false).or_else(|| {
+        self.in_memory(load, class, Some(self.graph.class(self.body[load].args[0])), spot, false).or_else(|| {
             let merged = self.merged(load, class, spot.block, &mut Vec::new());
             cheapest(self.hoisted(load, class, spot).into_iter().chain(merged), own_cost)
         })
     }
 
     /// A value at hand that memory is known to hold. Another value of its class might be poison where it is not.
-    fn in_memory(&self, load: Value, class: Id, at: Spot, look_ahead: bool) -> Option<Choice> {
+    fn in_memory(&self, load: Value, class: Id, pointer: Option<Id>, at: Spot, look_ahead: bool) -> Option<Choice> {
         let class = self.graph.find(class);
         if self.graph.data(class).constant.is_some() {
             return Some(Choice { plan: Plan::Constant(class), cost: 0.0 });
         }
         let find = |class| {
             let mut values = self.available(class, at).chain(self.upcoming(class, at).filter(|_| look_ahead));
-            let value =
-                values.find(|&value| self.stored[value] || matches!(self.graph.role(value), Role::Load | Role::Phi))?;
+            let value = values
+                .find(|&value| self.graph.role(value) == Role::Load || self.is_as_stored(value, pointer, MAX_JOINS))?;
             Some(Choice { cost: 0.0, ..self.have(value) })
         };
         find(class).or_else(|| {
@@ -50,6 +50,28 @@ impl Extractor<'_> {
         })
     }
 
+    /// Whether a value is poison only where memory holds poison.
+    fn is_as_stored(&self, value: Value, pointer: Option<Id>, depth: usize) -> bool {
+        let inst = &self.body[value];
+        // Twins share their flags, but a phi need not have a twin. So without an address, only a store of no such phi counts.
+        let is_plain = inst.op != Op::Phi || inst.flags.is_empty();
+        match inst.op {
+            _ if inst.op.is_constant()
+                || self.stored[value].iter().any(|&at| pointer.map_or(is_plain, |pointer| pointer == at)) =>
+            {
+                true
+            }
+            Op::Load(_) => inst.notes.as_ref().is_none_or(|notes| !notes.has_local_attachments()),
+            // A phi that this round has made is of such values.
+            Op::Phi if self.facts.places.get(value).is_none() => true,
+            Op::Phi => {
+                let is_plain = |&arg: &Value| arg == value || self.is_as_stored(arg, None, depth - 1);
+                inst.flags.is_empty() && depth > 0 && inst.args.len() <= 2 * MAX_PHIS && inst.args.iter().all(is_plain)
+            }
+            _ => false,
+        }
+    }
+
     /// A copy of a load at the end of a block, if it gives the class's value there.
     fn reload(&self, load: Value, class: Id, pointer: Id, block: Block, address: Choice) -> Option<Choice> {
         let (class, mut inst, spot) = (self.graph.find(class), self.body[load].clone(), self.end_of(block));
@@ -57,6 +79,10 @@ impl Extractor<'_> {
             .lookup(Node::new(Kind::Load, inst.ty, &[self.graph.final_state(block), pointer]))
             .filter(|&found| found == class)?;
         inst.drop_local_promises();
+        // A mark is a promise only where its load runs.
+        if self.oracle().runs_anyway(*self.body[block].succs.first()?, self.oracle().place(load).ok()?).is_err() {
+            inst.flags = Flags::empty();
+        }
         let cost = self.cost_of(&inst, class, spot) + address.cost;
         Some(Choice { plan: Plan::Make { inst, class, role: Role::Load, spot, operands: vec![address] }, cost })
     }
@@ -123,21 +149,20 @@ impl Extractor<'_> {
         }
         let is_ahead = dominators.rank(pred) >= dominators.rank(self.facts.places.block(load)?);
         let at = self.end_of(pred);
-        self.in_memory(load, class, at, is_ahead).or_else(|| self.merged(load, class, pred, open)).or_else(|| {
-            if open.len() > 1 || dominators.rank(pred) >= dominators.rank(join) || self.body[pred].succs.len() > 1 {
-                return None;
-            }
+        let address = self.graph.class(self.body[load].args[0]);
+        let pointer =
+            (open.len() == 1).then(|| self.graph.find_incoming(self.facts, self.body, address, join, edge)).flatten();
+        self.in_memory(load, class, pointer, at, is_ahead).or_else(|| self.merged(load, class, pred, open)).or_else(
+            || {
+                if dominators.rank(pred) >= dominators.rank(join) || self.body[pred].succs.len() > 1 {
+                    return None;
+                }
 
-            let pointer = self.graph.find_incoming(
-                self.facts,
-                self.body,
-                self.graph.class(self.body[load].args[0]),
-                join,
-                edge,
-            )?;
-            self.may_load_early(load, pointer, pred, join).then_some(())?;
-            let address = self.obtain(pointer, at, &Cone::of(load), 2 * MAX_DEPTH)?;
-            self.reload(load, class, pointer, pred, address)
-        })
+                let pointer = pointer?;
+                self.may_load_early(load, pointer, pred, join).then_some(())?;
+                let address = self.obtain(pointer, at, &Cone::of(load), 2 * MAX_DEPTH)?;
+                self.reload(load, class, pointer, pred, address)
+            },
+        )
     }
 }

@@ -3,7 +3,7 @@
 use crate::extractor::{Choice, Extractor, Plan, Spot};
 use crate::poison::Cone;
 use warpsat_egraph::{Id, Kind, Node, Role};
-use warpsat_ir::{Inst, Op, Opcode, Value};
+use warpsat_ir::{Inst, Op, Opcode, Type, Value};
 
 /// How many levels of new instructions can stand in for one.
 pub(crate) const MAX_DEPTH: u32 = 3;
@@ -33,6 +33,31 @@ impl Extractor<'_> {
         let nodes = Some(self.graph.nodes(class)).filter(|nodes| nodes.len() > 1).unwrap_or_default();
         let others = nodes.iter().take(MAX_NODES).filter_map(|node| self.make(node, class, spot, &cone, MAX_DEPTH));
         cheapest(hoisted.into_iter().chain(others), own_cost)
+    }
+
+    /// What should replace a cross-lane operation: an equal one, or a copy before a loop that the same lanes enter.
+    pub fn choose_convergent(&self, subject: Value, class: Id, spot: Spot, own_cost: f64) -> Option<Choice> {
+        if let Some(twin) = self.available(class, spot).find(|&twin| self.graph.role(twin) == Role::Convergent) {
+            return Some(self.have(twin));
+        }
+        let (oracle, inst) = (self.oracle(), &self.body[subject]);
+        let operands = || inst.args.iter().map(|&arg| self.have(arg)).collect::<Vec<_>>();
+        let list = self.graph.lookup(Node {
+            args: inst.args.iter().map(|&arg| self.graph.class(arg)).collect(),
+            ..Node::new(Kind::Operands, Type::Void, &[])
+        })?;
+        let args = operands();
+        let ways_out = self.ways_out(inst, class, spot, &args).map_while(|(id, spot)| {
+            let outer = Node::new(Kind::Convergent(inst.op), inst.ty, &[self.graph.final_lanes(spot.block)?, list]);
+            self.graph.lookup(outer).filter(|&found| found == class)?;
+            oracle.runs_anyway(self.facts.flow.loops[id].header, oracle.place(subject).ok()?).ok()?;
+            let cost = self.cost_of(inst, class, spot) + args.iter().map(|operand| operand.cost).sum::<f64>();
+            Some(Choice {
+                plan: Plan::Make { inst: inst.clone(), class, role: Role::Convergent, spot, operands: operands() },
+                cost,
+            })
+        });
+        cheapest(ways_out, own_cost)
     }
 
     fn reuse(&self, class: Id, at: Spot, cone: &Cone) -> Option<Choice> {
@@ -81,9 +106,11 @@ impl Extractor<'_> {
     /// Puts a pure instruction at `at`, or before a loop around it if that is cheaper and cannot make it fail.
     fn place(&self, mut inst: Inst, class: Id, at: Spot, operands: Vec<Choice>, subject: Value) -> Choice {
         let oracle = self.oracle();
-        let cannot_fault = match (inst.op, operands.get(1).map(|operand| &operand.plan)) {
+        let cannot_fault = |at: Spot| match (inst.op, operands.get(1).map(|operand| &operand.plan)) {
             (op, _) if !self.facts.context.effects.of_op(op).may_fault => true,
-            (Op::Math(opcode), Some(&Plan::Have(divisor, _))) => oracle.is_safe_divisor(opcode, divisor).is_ok(),
+            (Op::Math(opcode), Some(&Plan::Have(divisor, _))) => {
+                oracle.is_safe_divisor(opcode, divisor, at.block).is_ok()
+            }
             _ => false,
         };
         let runs_anyway = |id| {
@@ -93,7 +120,7 @@ impl Extractor<'_> {
                 .is_some_and(|to| oracle.runs_anyway(self.facts.flow.loops[id].header, to).is_ok())
         };
         let ways_out =
-            self.ways_out(&inst, class, at, &operands).take_while(|&(id, _)| cannot_fault || runs_anyway(id));
+            self.ways_out(&inst, class, at, &operands).take_while(|&(id, spot)| cannot_fault(spot) || runs_anyway(id));
         let colder = |best: Spot, (_, next): (_, Spot)| {
             if self.frequencies[next.block] < self.frequencies[best.block] { next } else { best }
         };

@@ -119,6 +119,22 @@ const PASSING_ATTRIBUTES: &[&str] = &["byval", "byref", "sret", "zeroext", "sign
 impl Notes {
     pub(crate) fn drop_local_promises(&mut self) {
         self.attachments.retain(|attachment| PORTABLE_ATTACHMENTS.contains(&&*attachment.kind));
+        self.drop_call_promises();
+    }
+
+    /// Whether an attachment may make the value poison, or says something of this place only.
+    pub fn has_local_attachments(&self) -> bool {
+        self.attachments.iter().any(|attachment| !PORTABLE_ATTACHMENTS.contains(&&*attachment.kind))
+    }
+
+    pub(crate) fn keep_shared(&mut self, other: &Self) {
+        self.attachments.retain(|attachment| other.attachments.contains(attachment));
+        if self.call != other.call {
+            self.drop_call_promises();
+        }
+    }
+
+    fn drop_call_promises(&mut self) {
         for attributes in self.call.arguments.iter_mut().chain([&mut self.call.result]) {
             let in_memory = attributes.has("byval") || attributes.has("byref");
             attributes.0.retain(|a| PASSING_ATTRIBUTES.contains(&a.name()) || in_memory && a.name() == "align");

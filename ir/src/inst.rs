@@ -67,6 +67,13 @@ impl Inst {
         Self { location: origin.location, span: origin.span, ..self }
     }
 
+    /// Keeps only the metadata and call attributes that a twin has too, so that it can stand in for the twin.
+    pub fn keep_promises_of(&mut self, twin: &Option<Arc<Notes>>) {
+        if let Some(notes) = self.notes.as_mut().filter(|notes| Some(&**notes) != twin.as_ref()) {
+            Arc::make_mut(notes).keep_shared(&twin.clone().unwrap_or_default());
+        }
+    }
+
     /// Forgets the metadata and call attributes that held only where the instruction stood.
     pub fn drop_local_promises(&mut self) {
         if let Some(notes) = &mut self.notes {

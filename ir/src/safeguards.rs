@@ -120,6 +120,8 @@ safeguards! {
     BarrierConflict,
     /// And where it links this block's accesses with a fence or an atomic.
     BarrierRelay,
+    /// And where a barrier in another arm may be waiting for it.
+    SiblingBarrier,
     /// And where clocks or cross-lane operations depend on it.
     BarrierTiming,
 }

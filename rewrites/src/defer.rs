@@ -23,6 +23,7 @@ pub(crate) fn to_loop_exits(
     let pointer =
         twins.iter().map(|&twin| body[twin].args[0]).find(|&pointer| facts.view(body, id).is_outside(pointer))?;
     let mut model = body[effect].clone();
+    twins.iter().for_each(|&twin| model.keep_promises_of(&body[twin].notes));
     if let Op::Store(access) = &mut model.op {
         access.align = twins.iter().filter_map(|&twin| body[twin].op.access()).map(|access| access.align).min()?;
         model.drop_local_promises();

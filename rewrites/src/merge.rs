@@ -21,9 +21,7 @@ pub(crate) fn with_partner(graph: &Graph, facts: &mut Facts, body: &mut Body, ef
         }
         _ => return None,
     };
-    if merged.notes != body[partner].notes {
-        merged.drop_local_promises();
-    }
+    merged.keep_promises_of(&body[partner].notes);
     merged.args[1] = body.values.push(operand.at(&merged));
     let added = [merged.args[1], body.values.push(merged)];
     body[block].insts.splice(index..index, added);

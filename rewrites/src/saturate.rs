@@ -6,7 +6,7 @@
 use crate::language::{Action, Builder};
 use crate::{Journal, Rules};
 use warpsat_egraph::{Facts, Graph, Id, Kind, Node, Oracle};
-use warpsat_ir::Body;
+use warpsat_ir::{Body, Type};
 
 const MAX_PASSES: usize = 6;
 /// The graph may grow to this many times its first size, plus [`SPARE_NODES`].
@@ -119,6 +119,13 @@ impl Saturation<'_, '_> {
     /// Applies all rules to one node of a class, and gives the node that it steps to, if any.
     fn apply_rules(&mut self, node: &Node, class: Id) -> Option<Node> {
         if node.kind == Kind::Load && self.has_nothing_ahead(node, class) {
+            return None;
+        }
+        // Constants that did not fold have no one right result, and two rules could choose two.
+        if matches!(node.kind, Kind::Pure(..))
+            && node.args.iter().all(|&arg| self.graph.data(arg).constant.is_some())
+            && matches!(node.ty, Type::Float(_))
+        {
             return None;
         }
         let mut step = None;

@@ -25,3 +25,23 @@
 ; never: lanes-agree-first lanes-agree-second
 (kernel @maximum_of_a_variable ((%out (ptr global)))
   (store (ptradd %out tid.x i32) (intrinsic i32 @llvm.amdgcn.wave.reduce.umax.i32 tid.x 0)))
+
+; Lane 0 may be one of those that did not take the branch.
+; never: lanes-agree-first
+(kernel @reads_an_inactive_lane ((%out (ptr global)))
+  (when (eq tid.x 9) (store %out (intrinsic i32 @llvm.amdgcn.readlane.i32 tid.x 0))))
+
+; says: 1 cross-lane operation merged
+(kernel @branch_on_a_vote ((%out (ptr global)))
+  (let %odd (trunc i1 tid.x))
+  (when (ne (intrinsic i64 @llvm.amdgcn.ballot.i64 %odd) 0) (store (ptradd %out tid.x i64) (intrinsic i64 @llvm.amdgcn.ballot.i64 %odd))))
+
+; fires: sub-self
+(kernel @arithmetic_asm ((%out (ptr global)) (%x i32))
+  (store %out (sub (asm i32 "v_bfrev_b32 $0, $1" "=v,v" %x) (asm i32 "v_bfrev_b32 $0, $1" "=v,v" %x))))
+
+; not: merged
+; never: sub-self
+(kernel @scalar_asm_in_an_arm ((%out (ptr global)) (%n i32))
+  (let %first (asm i32 "" "=s,0" tid.x))
+  (when (ugt tid.x %n) (store %out (sub %first (asm i32 "" "=s,0" tid.x)) :volatile)))

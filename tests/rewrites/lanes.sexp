@@ -126,3 +126,39 @@
 (kernel @last_use_folded ((%out ptr))
   (let %lanes (intrinsic i32 @llvm.nvvm.activemask))
   (store (ptradd %out tid.x i32) (sub %lanes %lanes)))
+
+; The shuffle gathers the lanes that the branch has split.
+; not: merged
+(kernel @gathered_by_a_shuffle ((%out ptr))
+  (when (trunc i1 tid.x) (store (ptradd %out (add tid.x 1024) i32) 1))
+  (let %a (intrinsic i32 @llvm.nvvm.activemask))
+  (let %b (intrinsic i32 @llvm.nvvm.shfl.sync.bfly.i32 -1 %a 1 31))
+  (store (ptradd %out tid.x i32) (add %b (intrinsic i32 @llvm.nvvm.activemask))))
+
+; says: 1 cross-lane operation merged
+(kernel @two_votes_of_the_active_lanes ((%out ptr) (%n i32))
+  (when (ult tid.x %n)
+    (let %lanes (intrinsic i32 @llvm.nvvm.activemask))
+    (let %odd (trunc i1 tid.x))
+    (let %a (intrinsic i32 @llvm.nvvm.vote.ballot.sync %lanes %odd))
+    (store (ptradd %out tid.x i32) (mul %a (intrinsic i32 @llvm.nvvm.vote.ballot.sync %lanes %odd)))))
+
+; says: 1 value hoisted
+(kernel @leaves_a_uniform_loop ((%out ptr))
+  (var %sum 1)
+  (for %i 0 5 (set %sum (add (mul %sum %sum) (intrinsic i32 @llvm.nvvm.activemask))))
+  (store (ptradd %out tid.x i32) %sum))
+
+; not: hoisted
+(kernel @stays_in_a_divergent_loop ((%out ptr))
+  (var %sum 1)
+  (for %i 0 tid.x (set %sum (add (mul %sum %sum) (intrinsic i32 @llvm.nvvm.activemask))))
+  (store (ptradd %out tid.x i32) %sum))
+
+; Another asm leaves its carry for a third, so one that sets the flag cannot move between them.
+; not: hoisted
+(kernel @carries ((%out ptr) (%x i32) (%n i32))
+  (let %low (asm i32 "add.cc.u32 $0, $1, 1;" "=r,r" %x))
+  (for %i 0 %n
+    (let %high (asm i32 "addc.u32 $0, $1, 0;" "=r,r" %low))
+    (store %out (add %high (asm i32 "{ add.cc.u32 $0, $1, 2; addc.u32 $0, $0, 0; }" "=r,r" %x)) :volatile)))

@@ -133,7 +133,7 @@
 
 ; not: guarded
 (kernel @vote_in_loop ((%in ptr) (%sum ptr) (%n i32))
-  (for %i 0 %n (store %sum (add (load i32 %sum) (xor (intrinsic i32 @llvm.nvvm.activemask) (load i32 (ptradd %in %i i32)))))))
+  (for %i 0 %n (store %sum (add (load i32 %sum) (xor (intrinsic i32 @llvm.nvvm.vote.ballot.sync -1 (trunc i1 %i)) (load i32 (ptradd %in %i i32)))))))
 
 ; not: guarded
 (kernel @too_short_to_pay ((%in ptr) (%sum ptr) (%n i32))
@@ -154,3 +154,12 @@
 ; never: store-sink
 (kernel @fills ((%a ptr) (%n i32))
   (for %i 0 %n (store (ptradd %a %i i32) 1)))
+
+; says: 1 value hoisted
+(kernel @divisor_tested_before ((%out ptr) (%n i32) (%x i32) (%y i32))
+  (when (ne %y 0) (for %i 0 %n (when (trunc i1 %i) (store (ptradd %out %i i32) (udiv %x %y))))))
+
+; says: 1 value hoisted
+(kernel @divisor_at_least_one ((%out ptr) (%n i32) (%x i32) (%y i32 :noundef))
+  (let %d (umax %y 1))
+  (for %i 0 %n (when (trunc i1 %i) (store (ptradd %out %i i32) (udiv %x %d)))))

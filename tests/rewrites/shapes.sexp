@@ -104,6 +104,14 @@
   (store (ptradd %mine 8) (add (load i32 (ptradd %mine 8)) 3))
   (store (ptradd %mine 12) (add (load i32 (ptradd %mine 12)) 4)))
 
+; The guard has to cover the last store too, although no load waits for it alone.
+; says: 1 block guarded
+(kernel @late_member ((%a ptr) (%b ptr) (%out ptr :noalias))
+  (store %a (add (load i32 %a) 1))
+  (let %x (add (load i32 (ptradd %b 16)) (add (load i32 (ptradd %b 20)) (load i32 (ptradd %b 24)))))
+  (store %b 3)
+  (store %out (add %x (load i32 %a))))
+
 ; Only one lane in four would be aligned.
 ; not: guarded
 (kernel @stencil ((%in ptr) (%out ptr))

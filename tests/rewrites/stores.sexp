@@ -92,3 +92,7 @@
 ; never: store-merge
 (kernel @read_back_in_one_arm ((%p ptr) (%q ptr) (%out ptr :noalias) (%c i1))
   (if %c (then (store %p 2)) (else (store %p 3) (store %out (load i32 %q)))))
+
+; not: kept
+(kernel @either_zero_will_do ((%out ptr))
+  (store %out (fadd -0.0 0.0 :nsz)))

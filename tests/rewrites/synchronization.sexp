@@ -1,5 +1,6 @@
 ; Barriers, fences and atomics.
 (warpsat 1)
+(target sm_90)
 (shared @tile (array 1024 i32))
 (shared @second (array 1024 i32))
 (shared @count i32)
@@ -139,3 +140,19 @@
   (atomic add %total %x :relaxed :device)
   (store %flag 1 :release :device)
   (atomic add %total %y :relaxed :device))
+
+; never: barrier-needless
+(kernel @warps_with_different_jobs ((%out ptr))
+  (if (ult tid.x 32)
+    (then (store (ptradd @tile tid.x i32) 1) (barrier))
+    (else (barrier) (store (ptradd %out tid.x i32) (load i32 @tile)))))
+
+; not: narrowed
+(kernel @waits_in_asm ((%flag ptr) (%out ptr :noalias))
+  (while (eq (asm i32 "ld.global.cg.u32 $0, [$1];" "=r,l" %flag) 0))
+  (fence :seq_cst :device)
+  (store %out (load i32 (ptradd %flag 4))))
+
+; not: narrowed
+(kernel @reads_a_neighbour_block ((%theirs (ptr 7)) (%out ptr))
+  (store @count (load i32 %theirs) :release :cluster))

@@ -136,3 +136,13 @@
 ; not: marked
 (kernel @polled_word ((%out ptr :noalias))
   (when (ne (load i32 @flag :relaxed :device) 0) (store (ptradd %out tid.x i32) (load i32 @flag))))
+
+; says: 1 load hoisted
+(kernel @set_up_before_the_first_barrier ((%out ptr) (%n i32))
+  (when (eq tid.x 0) (store @word 7))
+  (barrier)
+  (for %i 0 %n
+    (store (ptradd @slots tid.x i32) (add %i (load i32 @word)))
+    (barrier)
+    (store (ptradd %out tid.x i32) (load i32 @slots) :volatile)
+    (barrier)))

@@ -66,7 +66,25 @@ impl Oracle<'_> {
         if let Some(relay) = before.relay.or(after.relay) {
             forbid(Safeguard::BarrierRelay, !before.is_empty() && !after.is_empty(), Obstacle::Observer(relay))?;
         }
+        if let Some(other) = Safeguard::SiblingBarrier.finds(self.sibling(place.block)?) {
+            return Err(Obstacle::Observer(other));
+        }
         Ok(Proof::OrdersNothing)
+    }
+
+    /// A barrier in another arm. That is undefined for an aligned barrier, but warps with different jobs meet so.
+    fn sibling(self, block: Block) -> Result<Option<Value>, Obstacle> {
+        let dominators = &self.facts.flow.dominators;
+        let is_unordered = |other| !dominators.dominates(other, block) && !dominators.dominates(block, other);
+        let is_sibling = |other| {
+            let fork = Some(dominators.common(block, other));
+            !self.body.reachable(&[block], fork).contains(&other)
+                && !self.body.reachable(&[other], fork).contains(&block)
+        };
+        if self.facts.barriers.len() > MAX_BLOCKS {
+            return Err(Obstacle::TooFar);
+        }
+        Ok(self.facts.barriers.iter().find(|entry| is_unordered(entry.0) && is_sibling(entry.0)).map(|entry| entry.1))
     }
 
     /// Collects what can run from some places on, forwards or backwards, up to any barrier but `barrier`.

@@ -61,7 +61,9 @@ impl Oracle<'_> {
     /// Whether only threads of the block can synchronize with a fence or an atomic.
     pub fn has_no_wider_observer(self, effect: Value) -> Answer {
         let (facts, op) = (self.facts, self.body[effect].op);
-        if !facts.context.function.kernel || op.access().is_none() && self.fence(effect).is_none() {
+        if !facts.context.function.kernel
+            || op.access().map_or(self.fence(effect).is_none(), |access| !access.sync.is_atomic())
+        {
             return Err(Obstacle::Absent);
         }
         let observer = match op.access() {

@@ -53,6 +53,8 @@ pub struct Facts<'m> {
     uniformity: Option<Uniformity>,
     /// The blocks that hold a masked intrinsic, unless other code may run one too.
     masked: Option<Set<Block>>,
+    /// Each block that holds a barrier of any kind, with its first.
+    barriers: Vec<(Block, Value)>,
     /// The first instruction of each block that a thread may not get past.
     dead_ends: Map<Block, Value>,
     regions: RefCell<Map<Block, Option<Rc<Region>>>>,
@@ -69,7 +71,7 @@ impl<'m> Facts<'m> {
     pub fn new(context: Context<'m>, body: &Body) -> Self {
         let (flow, places) = (Flow::new(body), Places::new(body));
         let origins = Origins::new(context, body, &flow.dominators);
-        let mut dead_ends = Map::default();
+        let (mut dead_ends, mut barriers) = (Map::default(), Vec::<(Block, Value)>::new());
         let mut masked = (context.function.kernel && !flow.loops.irreducible).then(Set::default);
         let mut has_cross_lane_values = false;
         for (block, value) in body.insts() {
@@ -79,6 +81,9 @@ impl<'m> Facts<'m> {
                 masked = None;
             } else if let (Some(masked), Lanes::Masked) = (&mut masked, effects.lanes) {
                 masked.insert(block);
+            }
+            if matches!(effects.lanes, Lanes::Barrier { .. }) && barriers.last().is_none_or(|last| last.0 != block) {
+                barriers.push((block, value));
             }
             if effects.may_not_return {
                 dead_ends.entry(block).or_insert(value);
@@ -92,6 +97,7 @@ impl<'m> Facts<'m> {
             places,
             origins,
             masked,
+            barriers,
             dead_ends,
             removed: Set::default(),
             regions: RefCell::default(),

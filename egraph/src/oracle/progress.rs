@@ -4,7 +4,7 @@ use super::{Answer, MAX_ACCESSES, MAX_BLOCKS, Obstacle, Oracle, Proof, forbid};
 
 use egg::Id;
 use warpsat_ir::analysis::{LoopId, Place};
-use warpsat_ir::{Align, Block, Flags, Op, Opcode, Safeguard, Set, Type, Value};
+use warpsat_ir::{Align, Block, Flags, Index, Op, Opcode, Safeguard, Set, Type, Value};
 
 /// How deep operands are followed to show that a value is not poison.
 const MAX_DEPTH: u32 = 4;
@@ -64,14 +64,48 @@ impl Oracle<'_> {
         })
     }
 
-    /// Whether a division by this value is defined for every dividend.
-    pub fn is_safe_divisor(self, opcode: Opcode, divisor: Value) -> Answer {
-        let bits = self.graph.data(self.graph.class(divisor)).bits;
-        let may_overflow = matches!(opcode, Opcode::SDiv | Opcode::SRem) && bits.zeros == 0;
-        forbid(Safeguard::ZeroDivisor, bits.ones == 0, Obstacle::Absent)?;
-        forbid(Safeguard::DivisionOverflow, may_overflow, Obstacle::Absent)?;
-        forbid(Safeguard::PoisonDivisor, !self.is_never_poison(divisor, 0), Obstacle::Absent)
+    /// Whether a division by this value is defined for every dividend, at the end of a block.
+    pub fn is_safe_divisor(self, opcode: Opcode, divisor: Value, at: Block) -> Answer {
+        let (bits, tested) = (self.graph.data(self.graph.class(divisor)).bits, self.tested_against_zero(divisor, at));
+        let is_positive = tested == Some(Opcode::Sgt) || bits.zeros != 0;
+        forbid(Safeguard::ZeroDivisor, tested.is_none() && !self.is_nonzero(divisor, 0), Obstacle::Absent)?;
+        forbid(
+            Safeguard::DivisionOverflow,
+            matches!(opcode, Opcode::SDiv | Opcode::SRem) && !is_positive,
+            Obstacle::Absent,
+        )?;
+        // A branch on poison would have been undefined already.
+        forbid(Safeguard::PoisonDivisor, tested.is_none() && !self.is_never_poison(divisor, 0), Obstacle::Absent)
             .map(|_| Proof::CannotFault)
+    }
+
+    /// A comparison with zero that a dominating branch has shown to hold, and that zero would fail.
+    fn tested_against_zero(self, value: Value, at: Block) -> Option<Opcode> {
+        let (body, dominators) = (self.body, &self.facts.flow.dominators);
+        std::iter::successors(Some(at), |&block| dominators.parent(block)).take(MAX_ACCESSES).find_map(|arm| {
+            let &[fork] = &body[arm].preds[..] else { return None };
+            let branch = Some(&body[body.terminator(fork)])
+                .filter(|branch| branch.op == Op::Branch && body[fork].succs[0] != body[fork].succs[1])?;
+            let (Op::Math(compare), &[tested, zero]) = (body[branch.args[0]].op, &body[branch.args[0]].args[..]) else {
+                return None;
+            };
+            let holds = if body[fork].succs[0] == arm { compare } else { compare.negated()? };
+            (tested == value && body.signed(zero) == Some(0) && matches!(holds, Opcode::Ne | Opcode::Ugt | Opcode::Sgt))
+                .then_some(holds)
+        })
+    }
+
+    fn is_nonzero(self, value: Value, depth: u32) -> bool {
+        let (inst, bits) = (&self.body[value], |value| self.graph.data(self.graph.class(value)).bits);
+        let any = || depth < MAX_DEPTH && inst.args.iter().any(|&arg| self.is_nonzero(arg, depth + 1));
+        match inst.op {
+            _ if bits(value).ones != 0 => true,
+            Op::Index(Index::BlockDim | Index::GridDim, _) => true,
+            Op::Math(Opcode::UMax | Opcode::Or | Opcode::ZExt | Opcode::SExt) => any(),
+            Op::Math(Opcode::SMax) => inst.args.iter().any(|&arg| self.body.signed(arg) > Some(0)),
+            Op::Math(Opcode::Add) => inst.args.iter().all(|&arg| bits(arg).is_non_negative()) && any(),
+            _ => false,
+        }
     }
 
     fn is_never_poison(self, value: Value, depth: u32) -> bool {
@@ -81,7 +115,12 @@ impl Oracle<'_> {
             Op::Bits(_) | Op::Index(..) | Op::Math(Freeze) => true,
             Op::Param(index) => self.facts.context.function.params[index as usize].attributes.has("noundef"),
             Op::Math(Add | Sub | Mul | And | Or | Xor | UMin | UMax | SMin | SMax | Trunc | ZExt | SExt) => {
-                let is_bare = inst.flags == Flags::empty() && inst.notes.is_none();
+                let has_room = |&arg: &Value| {
+                    let bits = self.graph.data(self.graph.class(arg)).bits;
+                    bits.width > 2 && bits.max() >> (bits.width - 2) == 0
+                };
+                let cannot_wrap = inst.op == Add.into() && inst.args.iter().all(has_room);
+                let is_bare = (inst.flags == Flags::empty() || cannot_wrap) && inst.notes.is_none();
                 depth < MAX_DEPTH && is_bare && inst.args.iter().all(|&arg| self.is_never_poison(arg, depth + 1))
             }
             _ => false,

@@ -11,7 +11,7 @@ use memory::Walker;
 use std::fmt;
 use warpsat_egraph::{Certificate, Change, Oracle, Role};
 use warpsat_ir::analysis::{Context, Flow, Place};
-use warpsat_ir::effects::Effects;
+use warpsat_ir::effects::{Effects, Lanes};
 use warpsat_ir::{Block, Body, Map, Op, Scope, Set, Span, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,7 +56,12 @@ impl Skeleton {
         let rewritten: Set<Value> =
             certificates.iter().filter(is_rewritten).map(|certificate| certificate.effect).collect();
         let removed: Set<Value> = certificates.iter().flat_map(Certificate::removed).collect();
-        let added: Set<Value> = certificates.iter().flat_map(Certificate::copies).map(|copy| copy.effect).collect();
+        let added: Set<Value> = certificates
+            .iter()
+            .flat_map(Certificate::copies)
+            .map(|copy| copy.effect)
+            .chain(extraction.added.iter().map(|entry| entry.0))
+            .collect();
         self.0
             .iter_mut()
             .flat_map(|entry| &mut entry.1)
@@ -145,7 +150,9 @@ pub fn check_values(oracle: Oracle, extraction: &Extraction) -> Result<(), Findi
     }
     for &(new, old) in &extraction.added {
         let effects = oracle.effects(new);
-        require(!effects.is_observable() && !effects.is_convergent(), body, old, "an effect was added")?;
+        // A moved cross-lane operation has been checked as a replacement.
+        let is_moved = graph.role(old) == Role::Convergent && extraction.replacements.resolve(old) == new;
+        require(is_moved || !effects.is_observable() && !effects.is_convergent(), body, old, "an effect was added")?;
         require(
             !effects.may_fault || is_safe(oracle, new, old),
             body,
@@ -240,7 +247,7 @@ fn is_safe(oracle: Oracle, new: Value, old: Value) -> bool {
         Op::Load(access) => {
             oracle.is_safe_to_load(oracle.graph.class(inst.args[0]), inst.ty, access.align, from).is_ok()
         }
-        Op::Math(opcode) => oracle.is_safe_divisor(opcode, inst.args[1]).is_ok(),
+        Op::Math(opcode) => oracle.is_safe_divisor(opcode, inst.args[1], from).is_ok(),
         _ => false,
     };
     let passes = |at: Place| {
@@ -261,7 +268,10 @@ fn has_same_lanes(oracle: Oracle, earlier: Value, later: Value) -> bool {
     loop {
         let first = if end.block == start.block { start.index } else { 0 };
         let Some(between) = body[end.block].insts.get(first as usize..end.index as usize) else { return false };
-        if between.iter().any(|&value| graph.role(value) == Role::Pinned && oracle.effects(value).may_regroup_lanes()) {
+        // A masked operation gathers its lanes, which changes nothing for another masked one.
+        let is_active = |value| oracle.effects(value).lanes == Lanes::Active;
+        let counts = |value| graph.role(value) == Role::Pinned || is_active(later) && !is_active(value);
+        if between.iter().any(|&value| counts(value) && oracle.effects(value).may_regroup_lanes()) {
             return false;
         }
         match facts.flow.dominators.parent(end.block) {

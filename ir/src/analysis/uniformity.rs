@@ -1,7 +1,7 @@
 //! Which branches all lanes of a warp take alike, and which blocks all of them run.
 
 use super::{Context, Dominators, Flow, Origins, Places};
-use crate::effects::Spaces;
+use crate::effects::{Spaces, broadcasts};
 use crate::{Block, Body, Op, Safeguard, Value};
 use cranelift_entity::SecondaryMap;
 
@@ -23,6 +23,9 @@ impl Uniformity {
         let mut work: Vec<Value> = if kernel { Vec::new() } else { body.params.clone() };
         for (_, value) in body.insts() {
             let inst = &body[value];
+            if matches!(inst.op, Op::Call(callee) if broadcasts(&context.effects.module.functions[callee])) {
+                continue;
+            }
             inst.args.iter().for_each(|&arg| users[arg].push(value));
             let may_be_private = |pointer| origins.of(pointer).spaces.intersects(Spaces::LOCAL | Spaces::PARAM);
             if context.effects.of(body, value).per_thread

@@ -6,8 +6,11 @@
 
 use super::{Context, Flow, Object, Origin, Origins, Place, Places};
 use crate::effects::{Effects, Lanes, Reach, Spaces};
-use crate::{Body, Map, Safeguard, Scope, Set, Value};
+use crate::{Body, Map, Safeguard, Scope, Set, Space, Value};
 use std::collections::BTreeMap;
+
+/// NVPTX's address space for the shared memory of any block of the cluster.
+const CLUSTER_SHARED: Space = Space(7);
 
 /// Why memory may change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +60,7 @@ pub struct Visibility {
     kernel: bool,
     writes: Vec<Writes>,
     acquires: BTreeMap<Value, Event>,
+    first_acquire: Option<Event>,
     /// The acquires and the releases.
     synchronizing: Map<Value, Event>,
     /// Acquires that can observe other kernels or the host.
@@ -119,13 +123,20 @@ impl Visibility {
             kernel: context.function.kernel,
             writes: Vec::new(),
             acquires: BTreeMap::new(),
+            first_acquire: None,
             synchronizing: Map::default(),
             wide_acquires: Set::default(),
             relayed_acquire: None,
             wide_sync: None,
             only_aligned_barriers: true,
             polled,
-            unknown_operation: events.iter().find(|entry| entry.1 == Effects::UNKNOWN).map(|entry| entry.0.value),
+            unknown_operation: events
+                .iter()
+                .find(|entry| entry.1 == Effects::UNKNOWN)
+                .map(|entry| entry.0.value)
+                .or_else(|| {
+                    body.values.iter().find(|entry| entry.1.ty.space() == Some(CLUSTER_SHARED)).map(|entry| entry.0)
+                }),
             global_signal: events.iter().find(signals).map(|entry| entry.0.value),
             global_writes: global_writes().min_by_key(|write| write.earliest).zip(global_writes().next_back()),
             frozen: frozen.map(|(index, _)| Object::OwnParam(index)).collect(),
@@ -154,6 +165,7 @@ impl Visibility {
             all.wide_sync = all.wide_sync.or(wide.then_some(event.value));
             if effects.sync.ordering.acquires() {
                 all.acquires.insert(event.value, event);
+                all.first_acquire.get_or_insert(event);
                 // A fence acquires through an earlier poll: its own thread's, or one that a barrier passes on.
                 let polled = first_poll.is_some_and(|poll| poll.may_reach(&event) || released(&poll));
                 if wide && (!is_fence || polled) {
@@ -207,7 +219,15 @@ impl Visibility {
         let is_later = |write: &Event| {
             self.only_aligned_barriers && !write.may_reach(at) && flow.dominators.precedes(at.place, write.place)
         };
-        let own = self.writes_to(origins, origin).flat_map(|writes| &writes.published).find(|write| !is_later(write));
+        // And what comes before all barriers has been visible since the first.
+        let first = self
+            .first_acquire
+            .filter(|first| self.only_aligned_barriers && flow.dominators.precedes(first.place, at.place));
+        let is_earlier = |write: &Event| first.is_some_and(|first| !first.may_reach(write) && write.may_reach(&first));
+        let own = self
+            .writes_to(origins, origin)
+            .flat_map(|writes| &writes.published)
+            .find(|write| !is_later(write) && !is_earlier(write));
         let foreign = if self.wide_acquires.contains(&acquire) {
             Safeguard::ForeignAcquire.finds(Some(acquire))
         } else {

@@ -9,21 +9,52 @@ const PURE_PTX: &str = "abs add addc and bfe bfi bfind bmsk brev clz cnot copysi
     fns isspacep lg2 lop3 mad mad24 madc max min mov mul mul24 neg not or popc prmt rcp rem rsqrt sad selp set setp shf \
     shl shr sin slct sqrt sub subc szext tanh testp vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vmax vmin vsub xor";
 
-pub(super) fn effects(asm: &Asm, vendor: Vendor) -> Effects {
+const PURE_AMDGCN: &str = "v_add v_sub v_mul v_mad v_fma v_min v_max v_and v_or v_xor v_not v_mov v_lshl v_lshlrev \
+    v_lshrrev v_ashrrev v_bfe v_bfi v_bfrev v_cvt v_perm v_rcp v_rsq v_sqrt v_exp v_log v_pk";
+
+/// Whether an asm may take the carry flag from another, or leave it for one.
+pub(super) fn shares_carry(asm: &Asm, vendor: Vendor) -> bool {
+    let (code, mut reading) = (without_comments(&asm.text, vendor), Reading::default());
+    let is_understood = reading.ptx(&code).is_some();
+    reading.carry_taken || reading.carry_pending || !is_understood && code.contains(".cc")
+}
+
+/// With `carry_is_shared`, some asm of the module relies on the carry flag between two statements.
+pub(super) fn effects(asm: &Asm, vendor: Vendor, carry_is_shared: bool) -> Effects {
     let mut constraints = asm.constraints.split(',');
     if constraints.any(|constraint| constraint == "~{memory}" || constraint.contains('*')) {
         return Effects::UNKNOWN;
     }
     let code = without_comments(&asm.text, vendor);
+    let mut reading = Reading::default();
     let mut effects = match vendor {
-        _ if code.trim().is_empty() => Effects::PURE,
-        Vendor::Nvidia => Reading::default().ptx(&code).unwrap_or(Effects::UNKNOWN),
-        Vendor::Amd => Effects::UNKNOWN,
+        Vendor::Nvidia => reading.ptx(&code).unwrap_or(Effects::UNKNOWN),
+        Vendor::Amd => amdgcn(&code, &asm.constraints).unwrap_or(Effects::UNKNOWN),
     };
+    effects.sequenced |= carry_is_shared && (reading.carry_set || reading.carry_taken);
     effects.sequenced |= asm.side_effect || effects.writes != Reach::Nothing;
     effects.per_thread |= effects.sequenced;
     effects.unique |= effects.sequenced;
     effects
+}
+
+/// `None` if any line is more than a wait, or arithmetic on the asm's own operands.
+fn amdgcn(code: &str, constraints: &str) -> Option<Effects> {
+    // A scalar register holds one value for all the lanes that run the asm.
+    let is_per_lane = constraints
+        .split(',')
+        .all(|constraint| constraint.trim_start_matches(['=', '&']).chars().all(|c| c == 'v' || c.is_ascii_digit()));
+    let mut effects = if is_per_lane { Effects::PURE } else { Effects::ACTIVE_LANES };
+    for line in code.lines().filter(|line| !line.trim().is_empty()) {
+        let (mnemonic, operands) = line.trim().split_once(char::is_whitespace)?;
+        let is_own = |operand: &str| operand.trim().strip_prefix('$').unwrap_or(operand.trim()).parse::<f64>().is_ok();
+        if in_family(mnemonic, "s_nop s_waitcnt s_sleep s_setprio") {
+            effects.sequenced = true;
+        } else if !in_family(mnemonic, PURE_AMDGCN) || mnemonic.contains("_co") || !operands.split(',').all(is_own) {
+            return None;
+        }
+    }
+    Some(effects)
 }
 
 fn without_comments(text: &str, vendor: Vendor) -> String {
@@ -51,11 +82,13 @@ struct Reading<'a> {
     carry_set: bool,
     /// The carry flag is set and not read yet, so it may be meant for a later asm.
     carry_pending: bool,
+    /// The carry flag was read before it was set.
+    carry_taken: bool,
 }
 
 impl<'a> Reading<'a> {
     /// `None` if any statement is not understood.
-    fn ptx(mut self, code: &'a str) -> Option<Effects> {
+    fn ptx(&mut self, code: &'a str) -> Option<Effects> {
         let mut effects = Effects::PURE;
         for statement in code.split(';') {
             let mut statement = statement.trim_start();
@@ -71,7 +104,7 @@ impl<'a> Reading<'a> {
                 self.statement(statement, &mut effects)?;
             }
         }
-        effects.sequenced |= self.carry_pending;
+
         self.scopes.is_empty().then_some(effects)
     }
 
@@ -102,7 +135,7 @@ impl<'a> Reading<'a> {
         let is = |families| in_family(mnemonic, families);
         let has = |modifiers: &[&str]| mnemonic.split(['.', ':']).skip(1).any(|part| modifiers.contains(&part));
         if is("addc subc madc") {
-            effects.sequenced |= !self.carry_set;
+            self.carry_taken |= !self.carry_set;
             self.carry_pending = false;
         }
         if has(&["cc"]) {
@@ -122,7 +155,8 @@ impl<'a> Reading<'a> {
             let spaces = if has(&["global"]) { Spaces::GLOBAL } else { Spaces::all() };
             let reach = if is("st") { &mut effects.writes } else { &mut effects.reads };
             *reach = Reach::Anywhere(if let Reach::Anywhere(earlier) = *reach { earlier | spaces } else { spaces });
-            effects.sequenced |= has(&["volatile", "cv"]);
+            // These go to the second-level cache, so a loop can wait on them.
+            effects.sequenced |= has(&["volatile", "cv", "cg"]);
             effects.may_fault = true;
         } else {
             return None;
@@ -136,7 +170,8 @@ mod tests {
     use super::*;
 
     fn ptx(text: &str) -> Effects {
-        effects(&Asm { text: text.into(), constraints: "=r,r".into(), ..Asm::default() }, Vendor::Nvidia)
+        let asm = Asm { text: text.into(), constraints: "=r,r".into(), ..Asm::default() };
+        effects(&asm, Vendor::Nvidia, shares_carry(&asm, Vendor::Nvidia))
     }
 
     #[test]

@@ -41,6 +41,7 @@ pub(super) fn effects(function: &Function) -> Effects {
     if let Some(name) = name.strip_prefix("llvm.amdgcn.") {
         return amdgcn(name);
     }
+    let takes_floats = function.params.iter().any(|param| matches!(param.ty, Type::Float(_)));
     let prints = Effects { sequenced: true, ..Effects::memory(Reach::EVERYTHING, Reach::Nothing) };
     match name.strip_prefix("llvm.") {
         Some(name) if in_family(name, PURE_LLVM) => Effects::PURE,
@@ -51,8 +52,8 @@ pub(super) fn effects(function: &Function) -> Effects {
         Some("readcyclecounter" | "readsteadycounter") => Effects::SEQUENCED,
         None if name == "vprintf" => prints,
         None if name == "__assertfail" => Effects { may_not_return: true, ..prints },
-        // libdevice, where it is not linked yet.
-        None if name.starts_with("__nv_") && pointers().next().is_none() => Effects::PURE,
+        // libdevice's mathematics, where it is not linked yet.
+        None if name.starts_with("__nv_") && pointers().next().is_none() && takes_floats => Effects::PURE,
         None if name == "__nvvm_reflect" => Effects::PURE,
         _ => Effects::UNKNOWN,
     }
@@ -108,7 +109,7 @@ fn amdgcn(name: &str) -> Effects {
         // Strictly it orders no memory, but real code relies on it with no fence.
         "s.barrier" => block_barrier(),
         "wave.barrier" => Effects::barrier(Scope::Warp, false),
-        _ if is("s.memtime s.memrealtime s.sleep s.setprio sched") => Effects::SEQUENCED,
+        _ if is("s.memtime s.memrealtime s.sleep s.setprio s.waitcnt s.nop sched") => Effects::SEQUENCED,
         _ => Effects::UNKNOWN,
     }
 }
@@ -131,9 +132,15 @@ pub fn selected_operand(callee: &Function) -> Option<usize> {
     let name = callee.symbol.name.strip_prefix("llvm.")?;
     let is = |families| in_family(name, families);
     let is_idempotent = || name.split('.').any(|part| "min max umin umax and or".split(' ').any(|word| word == part));
-    if is("amdgcn.readlane amdgcn.readfirstlane") || is("amdgcn.wave.reduce nvvm.redux.sync") && is_idempotent() {
+    if is("amdgcn.readfirstlane") || is("amdgcn.wave.reduce nvvm.redux.sync") && is_idempotent() {
         Some(0)
     } else {
         is("nvvm.shfl.sync nvvm.vote.all.sync nvvm.vote.any.sync").then_some(1)
     }
+}
+
+/// Whether all the lanes that run a call together get one result, whatever their operands.
+pub fn broadcasts(callee: &Function) -> bool {
+    let families = "amdgcn.ballot amdgcn.icmp amdgcn.fcmp amdgcn.readfirstlane amdgcn.wave.reduce nvvm.activemask";
+    callee.body.is_none() && callee.symbol.name.strip_prefix("llvm.").is_some_and(|name| in_family(name, families))
 }

@@ -7,7 +7,7 @@ mod asm;
 mod intrinsics;
 mod summaries;
 
-pub use intrinsics::selected_operand;
+pub use intrinsics::{broadcasts, selected_operand};
 
 use crate::{AsmId, Body, FunctionId, Module, Op, Ordering, Safeguard, Scope, Space, Synchronization, Template, Value};
 use cranelift_entity::SecondaryMap;
@@ -175,8 +175,9 @@ impl<'m> EffectTable<'m> {
             functions: SecondaryMap::with_default(Effects::UNKNOWN),
             asms: SecondaryMap::with_default(Effects::UNKNOWN),
         };
+        let shares_carry = module.asms.values().any(|text| asm::shares_carry(text, module.vendor));
         for (id, text) in &module.asms {
-            table.asms[id] = asm::effects(text, module.vendor);
+            table.asms[id] = asm::effects(text, module.vendor, shares_carry);
         }
         for id in summaries::callees_first(module) {
             let function = &module.functions[id];

@@ -126,6 +126,7 @@ impl Paths {
             UMax => pick(Uge),
             SMin => pick(Sle),
             SMax => pick(Sge),
+            And => body.signed(b).filter(|&mask| mask & mask.wrapping_add(1) == 0).and(holds(Ule, a, b))?.then_some(a),
             UDiv | URem => holds(Ult, a, b)?.then_some(if opcode == URem { a } else { zero }),
             SDiv | SRem if is_natural(a) && is_natural(b) => {
                 body[value].op = if opcode == SDiv { UDiv } else { URem }.into();

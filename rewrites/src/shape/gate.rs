@@ -89,6 +89,7 @@ impl Gate {
             });
         }
         let group = &mut self.groups[index];
+        assert!(!group.is_tested, "a group is complete before anything is required of it");
         group.members.push((access, offset));
         group.extent = group.extent.start.min(offset)..group.extent.end.max(offset + end);
         group.fits.extend(fits);

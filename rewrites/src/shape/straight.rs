@@ -65,6 +65,9 @@ fn plan(oracle: Oracle, block: Block, run: &[Value], cost: Cost) -> Option<Strai
             let stream = Stream { base, bytes: Linear { start: zero, step: zero, offset }, fits: Vec::new() };
             groups.extend(gate.join(oracle, value, stream).map(|group| (value, group)));
         }
+    }
+    // Only now are the groups' extents whole.
+    for &value in run {
         if oracle.effects(value).writes != Reach::Nothing {
             writes.push(value);
         } else if let (Some(&own), true) = (groups.get(&value), body[value].op.is_plain_load()) {
