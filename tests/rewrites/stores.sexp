@@ -89,6 +89,11 @@
 (kernel @both_arms ((%p ptr) (%c i1))
   (if %c (then (store %p 2)) (else (store %p 3))))
 
+; fires: store-merge
+; says: 2 stores removed
+(kernel @two_in_both_arms_that_may_overlap ((%p ptr) (%q ptr) (%c i1))
+  (if %c (then (store %p 2) (store %q 4)) (else (store %p 3) (store %q 5))))
+
 ; never: store-merge
 (kernel @read_back_in_one_arm ((%p ptr) (%q ptr) (%out ptr :noalias) (%c i1))
   (if %c (then (store %p 2)) (else (store %p 3) (store %out (load i32 %q)))))

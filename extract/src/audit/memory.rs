@@ -50,6 +50,15 @@ impl<'a> Walker<'a> {
         let (oracle, places) = (self.oracle, &self.oracle.facts.places);
         let ty = oracle.body[claim.value].ty;
         let index = |value| places.get(value).map_or(0, |place| place.index);
+        // A removed store stands in for its copy, unless that copy can only come after the place of the claim.
+        let start = claim.before;
+        let is_at_top = start.index as usize == oracle.body.phis(start.block).len();
+        let has_left = |effect: Value, block: Block| {
+            oracle.facts.removed.contains(&effect)
+                && oracle.body[effect].op.is_plain_store()
+                && is_at_top
+                && oracle.body[block].succs[..] == [start.block]
+        };
         let mut work = vec![claim];
         'paths: while let Some(claim @ Claim { before, pointer, value }) = work.pop() {
             let footprint = oracle.footprint_of(pointer, ty);
@@ -65,11 +74,9 @@ impl<'a> Walker<'a> {
                 {
                     continue 'paths;
                 }
-                if oracle
-                    .keeps(effect, footprint, Across::Nothing)
-                    .or_else(|_| oracle.just_stored(effect, footprint))
-                    .is_err()
-                {
+                let is_kept =
+                    oracle.keeps(effect, footprint, Across::Nothing).or_else(|_| oracle.just_stored(effect, footprint));
+                if is_kept.is_err() && !has_left(effect, before.block) {
                     return false;
                 }
             }
