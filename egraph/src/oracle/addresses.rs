@@ -209,13 +209,15 @@ impl Oracle<'_> {
             origin: Origin::unknown(Spaces::all()),
             tested: None,
         };
-        let mut origin = None;
+        let mut origin: Option<Origin> = None;
         let mut budget = MAX_PARTS;
         for _ in 0..MAX_PARTS {
             let (data, node) = (self.graph.data(address.base), self.graph.definition(address.base));
             let space = data.ty.space().unwrap_or_default();
             address.modulus = address.modulus.min(self.facts.context.effects.module.pointer_bits(space));
-            origin = origin.or(data.value.map(|value| self.facts.origins.of(value)));
+            // A class may have been merged with one whose origin is vaguer, and then its base still knows better.
+            let own = data.value.map(|value| self.facts.origins.of(value));
+            origin = origin.zip(own).map(|(outer, inner)| outer.both(inner)).or(origin).or(own);
             address.base = match node.kind {
                 Kind::Pure(Op::PtrAdd { scale }, _) => {
                     self.add_term(&mut address, node.args[1], scale, &mut budget);

@@ -74,8 +74,10 @@ impl<'a> Walker<'a> {
                 {
                     continue 'paths;
                 }
-                let is_kept =
-                    oracle.keeps(effect, footprint, Across::Nothing).or_else(|_| oracle.just_stored(effect, footprint));
+                let is_kept = oracle
+                    .keeps(effect, footprint, Across::Nothing)
+                    .or_else(|_| oracle.just_stored(effect, footprint))
+                    .or_else(|_| oracle.never_written(footprint));
                 if is_kept.is_err() && !has_left(effect, before.block) {
                     return false;
                 }

@@ -41,6 +41,12 @@ impl Origin {
         (Spaces::LOCAL | Spaces::PARAM).contains(self.spaces)
     }
 
+    /// What is known of a pointer that has both origins.
+    pub fn both(self, other: Self) -> Self {
+        let spaces = self.spaces & other.spaces;
+        if spaces.is_empty() { self } else { Self { object: self.object.or(other.object), spaces } }
+    }
+
     fn either(self, other: Self) -> Self {
         match (self.spaces.is_empty(), other.spaces.is_empty()) {
             (true, _) => other,
