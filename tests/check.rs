@@ -101,6 +101,19 @@ fn check_tells_its_four_answers_apart() {
     expect(&["check", "-"], "declare void @f()", 3, "no kernel");
 }
 
+/// The generator found these, and its seeds change with it.
+#[test]
+fn shrunk_kernels_agree_and_pass_the_audit() {
+    for kernel in files("tests/shrunk", &["ll"]) {
+        let launch = kernel.with_extension("json");
+        let mut arguments = vec!["check", kernel.to_str().unwrap()];
+        arguments.extend(launch.exists().then(|| ["--launch", launch.to_str().unwrap()]).into_iter().flatten());
+        expect(&arguments, "", 0, "agree");
+        let (_, report) = warpsat(&["opt", arguments[1], "--emit", "llvm"], "");
+        assert!(!report.contains("kept as it came"), "{}: {report}", stem(&kernel));
+    }
+}
+
 #[test]
 fn legal_versions_agree() {
     for case in files("tests/legality/cases", &["ll"]) {
