@@ -4,7 +4,7 @@ use warpsat::ir::{Op, Opcode, Ordering, Scope, Synchronization};
 use warpsat::{Module, Report};
 use warpsat_fuzz::{Problem, Statistics, optimizer, test};
 
-const KERNELS: u64 = 2000;
+const KERNELS: u64 = 15_000;
 
 #[test]
 fn generated_kernels_keep_their_meaning() {
