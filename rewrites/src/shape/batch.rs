@@ -2,7 +2,7 @@
 //! batch's loads can be issued together and neighbours can be wide. The original loop runs what is left over.
 
 use super::gate::{Gate, MAX_GROUPS, WIDEST, jump_in, offset_by, redirect};
-use super::guard::{candidates, expected_iterations};
+use super::guard::{candidates, expected_iterations, loop_length};
 use super::terms::Term;
 use super::{Cost, MAX_VERSIONS, Machine};
 use crate::ssa::Twins;
@@ -92,11 +92,7 @@ fn plan(oracle: Oracle, view: LoopView, preheader: Block, cost: Cost) -> Option<
     let size = |access| module.store_size(oracle.accessed_type(access));
     let is_global = |access| oracle.origin(oracle.accessed(access)).spaces.contains(Spaces::GLOBAL);
     let mut gate = Gate::for_loop(view);
-    let accesses: Vec<(Value, Option<usize>)> = view
-        .insts()
-        .filter(|&value| oracle.effects(value).touches_memory())
-        .map(|value| (value, gate.follow(oracle, view, value)))
-        .collect();
+    let accesses = gate.follow_all(oracle, view);
     let writes: Vec<_> =
         accesses.iter().copied().filter(|entry| oracle.effects(entry.0).writes != Reach::Nothing).collect();
 
@@ -121,7 +117,7 @@ fn plan(oracle: Oracle, view: LoopView, preheader: Block, cost: Cost) -> Option<
     striding.dedup();
 
     let stores_globally = writes.iter().any(|write| body[write.0].op.access().is_none() || is_global(write.0));
-    let length = view.insts().filter(|&value| !matches!(body[value].op, Op::Debug(_))).count() as u64;
+    let length = loop_length(view) as u64;
     let spare_groups =
         (MAX_GROUPS - gate.groups.len()).checked_div(striding.len()).map_or(MAX_FACTOR, |each| each as u64);
     let room = if stores_globally { SHALLOW_REGISTERS } else { DEEP_REGISTERS }.checked_div(registers)?;

@@ -61,8 +61,14 @@ impl Gate {
         gate
     }
 
+    /// A loop's accesses to memory, each with its group if it has one.
+    pub fn follow_all(&mut self, oracle: Oracle, view: LoopView) -> Vec<(Value, Option<usize>)> {
+        let accesses = view.insts().filter(|&value| oracle.effects(value).touches_memory());
+        accesses.map(|access| (access, self.follow(oracle, view, access))).collect()
+    }
+
     /// Puts an access of a loop in a group, if its address advances evenly.
-    pub fn follow(&mut self, oracle: Oracle, view: LoopView, access: Value) -> Option<usize> {
+    fn follow(&mut self, oracle: Oracle, view: LoopView, access: Value) -> Option<usize> {
         let pointer = oracle.body[access].op.access().map(|_| oracle.body[access].args[0])?;
         let stream = Follower::new(view, &mut self.terms).stream(pointer)?;
         self.join(oracle, access, stream)

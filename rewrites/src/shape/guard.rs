@@ -36,6 +36,11 @@ impl GuardPlan {
     }
 }
 
+/// A loop's instructions, without debug info, which must not change what is optimized.
+pub(super) fn loop_length(view: LoopView) -> usize {
+    view.insts().filter(|&value| !matches!(view.body[value].op, Op::Debug(_))).count()
+}
+
 /// The innermost loops that can be copied, those that run most first.
 pub(super) fn candidates(oracle: Oracle<'_>) -> impl Iterator<Item = (LoopView<'_>, Block)> {
     let Oracle { facts, body, .. } = oracle;
@@ -46,8 +51,7 @@ pub(super) fn candidates(oracle: Oracle<'_>) -> impl Iterator<Item = (LoopView<'
     innermost.sort_by(|&a, &b| frequencies[loops[b].header].total_cmp(&frequencies[loops[a].header]));
     innermost.into_iter().filter_map(move |id| {
         let view = facts.view(body, id);
-        let size = view.insts().filter(|&value| !matches!(body[value].op, Op::Debug(_))).count();
-        let can_copy = size <= MAX_LOOP && view.insts().all(|value| can_guard(facts.context, body, value));
+        let can_copy = loop_length(view) <= MAX_LOOP && view.insts().all(|value| can_guard(facts.context, body, value));
         loops.latch(body, id).filter(|_| can_copy).and(loops.preheader(body, id)).map(|preheader| (view, preheader))
     })
 }
@@ -68,11 +72,9 @@ pub(super) fn expected_iterations(oracle: Oracle, view: LoopView) -> u64 {
 /// Plans a guard for each innermost loop where it saves more than it takes.
 pub fn plan_guards(oracle: Oracle, cost: Cost) -> Vec<GuardPlan> {
     let plan = |(view, preheader)| {
-        let mut planner = Planner { oracle, view, preheader, gate: Gate::for_loop(view), accesses: Vec::new() };
-        for value in view.insts().filter(|&value| oracle.effects(value).touches_memory()) {
-            planner.accesses.push((value, planner.gate.follow(oracle, view, value)));
-        }
-        planner.plan(cost)
+        let mut gate = Gate::for_loop(view);
+        let accesses = gate.follow_all(oracle, view);
+        Planner { oracle, view, preheader, gate, accesses }.plan(cost)
     };
     candidates(oracle).filter_map(plan).take(MAX_VERSIONS).collect()
 }
