@@ -5,9 +5,14 @@ use warpsat_ir::{Diagnostic, Module, Span, Target};
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
 const FROM_CUDA: &str = "clang --cuda-device-only --cuda-gpu-arch=sm_90 -O3 -S -emit-llvm kernel.cu";
 
+/// Whether a file is LLVM bitcode, which `llvm-dis` turns into text that [`read`] takes.
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic))
+}
+
 /// The text of a file. `name` only goes into the advice for a file that is not text.
 pub fn decode<'a>(bytes: &'a [u8], name: &str) -> Result<&'a str, Diagnostic> {
-    if BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) {
+    if is_bitcode(bytes) {
         let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
         let name = if is_plain { name.into() } else { format!("'{}'", name.replace('\'', r"'\''")) };
         let help = format!("turn it into text first: `llvm-dis {name} -o kernel.ll`");

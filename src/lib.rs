@@ -53,7 +53,7 @@ pub mod study;
 
 pub use check::{Checked, Verdict, check, program};
 pub use explain::{Entry, Explanation, Site, explain};
-pub use input::{decode, read, read_for};
+pub use input::{decode, is_bitcode, read, read_for};
 pub use optimize::{Options, Progress, Report, Threads, optimize, optimize_with, optimize_with_progress};
 pub use output::{Format, emit};
 pub use render::{render, render_fault};

@@ -37,7 +37,6 @@ fn wrong_files() {
     let inputs: [&[u8]; _] = [
         b"",
         b" ; only a comment\n",
-        b"BC\xC0\xDE\x35\x14\0\0",
         b"\x7FELF\x02\x01\x01\0\0",
         b"source_filename = \"caf\xE9.cu\"\n",
         b"target triple = \"x86_64-pc-linux-gnu\"\ndefine i32 @main() { ret i32 0 }\n",

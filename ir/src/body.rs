@@ -63,6 +63,13 @@ impl Body {
         *self.constants.entry((op, ty, parts.into())).or_insert_with(|| self.values.push(Inst::new(op, ty, parts)))
     }
 
+    /// Changes every value in place, constants too. Those that differ must stay different.
+    pub(crate) fn rewrite(&mut self, change: impl FnMut(&mut Inst)) {
+        self.values.values_mut().for_each(change);
+        let key = |inst: &Inst| (inst.op, inst.ty, inst.args.clone());
+        self.constants = self.constants.values().map(|&value| (key(&self.values[value]), value)).collect();
+    }
+
     /// An integer constant of at most 64 bits, truncated to its type.
     pub fn int(&mut self, ty: Type, value: i64) -> Value {
         let unused = 64 - ty.word_bits().expect("an integer of at most 64 bits");

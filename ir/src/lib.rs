@@ -17,6 +17,7 @@ mod floats;
 mod hints;
 mod inst;
 mod layout;
+mod libdevice;
 mod module;
 mod names;
 pub mod nvvm;

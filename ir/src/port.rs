@@ -94,6 +94,8 @@ impl Module {
             (self.vendor, self.triple, self.layout.text) = (vendor, None, None);
             self.layout.pointer_bits.clear();
         }
+        // From LLVM 23 on, such a triple names the GPU.
+        self.triple.take_if(|triple| triple.starts_with("amdgpu"));
         let is_lifetime: Set<FunctionId> =
             self.functions.iter().filter(|f| f.1.symbol.name.starts_with("llvm.lifetime.")).map(|f| f.0).collect();
         for id in self.functions.keys() {

@@ -66,7 +66,7 @@ impl Sample {
     }
 }
 
-fn device_libraries() -> String {
+pub fn device_libraries() -> String {
     format!("--rocm-device-lib-path={}", tool("rocm/lib/amdgcn/bitcode").display())
 }
 

@@ -26,7 +26,7 @@ pub fn special_register(words: &[&str], _: &[Option<u64>]) -> Option<Instruction
     })
 }
 
-pub fn warp(words: &[&str], arguments: &[Option<u64>]) -> Option<Instruction> {
+pub fn warp(words: &[&str], _: &[Option<u64>]) -> Option<Instruction> {
     Some(match *words {
         ["activemask"] => Instruction::function("activemask.b32", 0),
         ["bar", "warp", "sync"] => Instruction::new("bar.warp.sync", "$0"),
@@ -34,10 +34,6 @@ pub fn warp(words: &[&str], arguments: &[Option<u64>]) -> Option<Instruction> {
         ["shfl", "sync", mode @ ("idx" | "up" | "down" | "bfly"), ty @ ("i32" | "f32" | "i32p" | "f32p")] => {
             let results = if ty.ends_with('p') { "#0|#1" } else { "#0" };
             Instruction::new(format!("shfl.sync.{mode}.b32"), format!("{results}, $1, $2, $3, $0"))
-        }
-        ["shfl", "sync", "i32"] => {
-            let mode = ["idx", "up", "down", "bfly"].get(usize::try_from((*arguments.get(1)?)?).ok()?)?;
-            Instruction::new(format!("shfl.sync.{mode}.b32"), "#0|#1, $2, $3, $4, $0")
         }
         ["vote", "ballot", "sync"] => Instruction::new("vote.sync.ballot.b32", "#0, ?1, $0"),
         ["vote", mode @ ("all" | "any" | "uni"), "sync"] => {

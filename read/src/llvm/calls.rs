@@ -2,10 +2,11 @@
 
 use super::{Kind, Parser};
 use crate::Result;
+use crate::cursor::Name;
 use std::sync::Arc;
 use warpsat_ir::{
     Asm, Axis, BARRIER_INTRINSIC, CallSite, Flags, Function, FunctionId, Index, Inst, Named, Notes,
-    OLD_BARRIER_INTRINSIC, Op, Opcode, Spelling, Type, Value, Vendor,
+    OLD_BARRIER_INTRINSIC, Op, Opcode, Param, Referent, Spelling, Symbol, Type, Value, Vendor,
 };
 
 /// The operation that a call of this declaration is, given fitting arguments.
@@ -33,7 +34,13 @@ fn operation(function: &Function, vendor: Vendor) -> Option<Op> {
     }
 }
 
-impl Parser<'_> {
+enum Callee<'a> {
+    Asm(Op),
+    Value(Value),
+    Undeclared(Name<'a>),
+}
+
+impl<'a> Parser<'a> {
     pub(super) fn find_intrinsics(&mut self) {
         let vendor = self.module.vendor;
         let functions = self.module.functions.iter();
@@ -50,15 +57,18 @@ impl Parser<'_> {
             let params = self.list(")", |parser| (!parser.tokens.eat("...")).then(|| parser.ty()).transpose())?;
             site.fixed = params.iter().position(Option::is_none).map(|fixed| fixed as u32);
         }
-        let callee = match self.tokens.eat("asm") {
-            true => Err(self.asm()?),
-            false => Ok(self.operand(Type::Ptr(space))?),
+        let callee = if self.tokens.eat("asm") {
+            Callee::Asm(self.asm()?)
+        } else if let Some(name) = self.eat_undeclared_intrinsic() {
+            Callee::Undeclared(name)
+        } else {
+            Callee::Value(self.operand(Type::Ptr(space))?)
         };
         self.tokens.expect("(")?;
         self.list(")", |parser| parser.argument(&mut inst, &mut site))?;
         while site.arguments.pop_if(|attributes| attributes.0.is_empty()).is_some() {}
         site.attributes = self.function_attributes()?;
-        if self.tokens.kind() == Kind::OpenSquare {
+        if self.tokens.kind() == Kind::OpenSquare && !self.eat_token_bundle()? {
             self.passes_through = true;
             self.tokens.skip();
         }
@@ -66,13 +76,43 @@ impl Parser<'_> {
             return Err(self.tokens.expected("a call with at least as many arguments as its type has parameters"));
         }
         match callee {
-            Err(asm) => inst.op = asm,
-            Ok(callee) => self.bind(&mut inst, &mut site, callee),
+            Callee::Asm(asm) => inst.op = asm,
+            Callee::Value(callee) => self.bind(&mut inst, &mut site, callee),
+            Callee::Undeclared(name) => {
+                let callee = Op::Function(self.declare(name, &inst));
+                let callee = self.builder.body.constant(callee, Type::PTR, &[]);
+                self.bind(&mut inst, &mut site, callee);
+            }
         }
         if site != CallSite::default() {
             inst.notes = Some(Arc::new(Notes { call: site, ..Notes::default() }));
         }
-        Ok(inst)
+        Ok(self.upgrade(inst))
+    }
+
+    /// LLVM needs no declaration of an intrinsic, and a snippet from a bug report often has none.
+    fn eat_undeclared_intrinsic(&mut self) -> Option<Name<'a>> {
+        let is_intrinsic = self.tokens.text().starts_with("@llvm.");
+        let name = is_intrinsic.then(|| self.tokens.name_at(self.tokens.position).ok())??;
+        (!self.symbols.contains_key(&name)).then(|| self.tokens.take()).map(|_| name)
+    }
+
+    /// The function of this name, which is declared to fit the call unless the module has it.
+    pub(super) fn declare(&mut self, name: Name<'a>, call: &Inst) -> FunctionId {
+        if let Some(&Referent::Function(id)) = self.symbols.get(&name) {
+            return id;
+        }
+        let function = Function {
+            symbol: Symbol { name: (&*name).into(), span: self.tokens.span(), ..Symbol::default() },
+            params: call.args.iter().map(|&arg| Param { ty: self.type_of(arg), ..Param::default() }).collect(),
+            result: call.ty,
+            ..Function::default()
+        };
+        let op = operation(&function, self.module.vendor);
+        let id = self.module.functions.push(function);
+        self.symbols.insert(name, Referent::Function(id));
+        self.intrinsics.extend(op.map(|op| (id, op)));
+        id
     }
 
     fn argument(&mut self, inst: &mut Inst, site: &mut CallSite) -> Result<()> {

@@ -1,11 +1,12 @@
 //! Bodies: their blocks, control flow, arithmetic, vectors and aggregates.
 
+use super::convergence::TokenUse;
 use super::{Kind, Parser, PendingBody, unsupported};
 use crate::Result;
 use crate::builder::Builder;
 use crate::cursor::Name;
 use std::sync::Arc;
-use warpsat_ir::{Block, Diagnostic, Flags, Inst, Named, Notes, Op, Opcode, Shape, Span, Spelling, Type, Value};
+use warpsat_ir::{Block, Body, Diagnostic, Flags, Inst, Named, Notes, Op, Opcode, Shape, Span, Spelling, Type, Value};
 
 /// What the text of one instruction comes to.
 pub enum Parsed {
@@ -24,10 +25,21 @@ pub fn is_math(word: &str) -> bool {
 }
 
 impl<'a> Parser<'a> {
-    pub(super) fn body(&mut self, pending: PendingBody<'a>) -> Result<()> {
+    pub(super) fn body(&mut self, pending: &PendingBody<'a>) -> Result<()> {
+        self.keeps_tokens = false;
+        let (mut body, token_uses) = self.blocks(pending)?;
+        if !self.drop_tokens(&mut body, &token_uses) {
+            self.keeps_tokens = true;
+            body = self.blocks(pending)?.0;
+        }
+        self.module.functions[pending.function].body = Some(body);
+        Ok(())
+    }
+
+    fn blocks(&mut self, pending: &PendingBody<'a>) -> Result<(Body, Vec<TokenUse>)> {
         self.builder = Builder::new(self.module.functions[pending.function].params.iter().map(|param| param.ty));
         self.next_number = 0;
-        for (index, (name, span)) in pending.params.into_iter().enumerate() {
+        for (index, (name, span)) in pending.params.iter().cloned().enumerate() {
             let name = self.numbered(name);
             self.builder.define(name, self.builder.body.params[index], span)?;
         }
@@ -42,9 +54,8 @@ impl<'a> Parser<'a> {
                 self.statement()?;
             }
         }
-        let body = std::mem::take(&mut self.builder).finish(&self.module, self.tokens.span())?;
-        self.module.functions[pending.function].body = Some(body);
-        Ok(())
+        let token_uses = self.take_token_uses();
+        Ok((std::mem::take(&mut self.builder).finish(&self.module, self.tokens.span())?, token_uses))
     }
 
     fn label_definition(&mut self) -> Result<Name<'a>> {

@@ -6,6 +6,7 @@
 mod attributes;
 mod calls;
 mod constants;
+mod convergence;
 mod instructions;
 mod lexicon;
 mod memory;
@@ -13,6 +14,7 @@ mod metadata;
 mod pass_through;
 mod symbols;
 mod types;
+mod upgrade;
 
 use crate::Result;
 use crate::builder::Builder;
@@ -20,20 +22,22 @@ use crate::cursor::{Cursor, Name, defined_twice, undefined};
 use crate::type_table::TypeTable;
 use lexicon::Kind;
 use warpsat_ir::{
-    Asm, AsmId, Attributes, DataLayout, Diagnostic, Function, FunctionId, Map, MetadataId, Module, Op, Referent, Span,
-    Template, TemplateId, Text, Variable, Vendor, validate,
+    Asm, AsmId, Attributes, Block, DataLayout, Diagnostic, Function, FunctionId, Map, MetadataId, Module, Op, Referent,
+    Span, Template, TemplateId, Text, Variable, Vendor, validate,
 };
 
-/// Reads LLVM IR as clang 15 to 22 writes it for NVPTX and AMDGPU.
+/// Reads LLVM IR for NVPTX and AMDGPU, as clang 15 to 22, Triton, Numba and rustc write it.
 pub fn read(text: &str) -> Result<Module> {
     let mut parser = Parser::new(text)?;
     parser.index()?;
+    parser.guess_vendor();
     let bodies = parser.top_level()?;
     parser.interpret_metadata()?;
     parser.find_intrinsics();
-    for body in bodies {
+    for body in &bodies {
         parser.body(body)?;
     }
+    parser.name_processor();
     validate(&parser.module)?;
     Ok(parser.module)
 }
@@ -67,6 +71,10 @@ struct Parser<'a> {
     passes_through: bool,
     /// Whether that is a constant, for which poison stands in among the operands.
     lost_constant: bool,
+    /// Whether the current function's convergence tokens pass through.
+    keeps_tokens: bool,
+    /// If not, the token of each of its calls, with the call's block.
+    token_uses: Vec<(Name<'a>, Block)>,
 }
 
 /// A body that waits for the last pass.
@@ -102,6 +110,8 @@ impl<'a> Parser<'a> {
             next_number: 0,
             passes_through: false,
             lost_constant: false,
+            keeps_tokens: false,
+            token_uses: Vec::new(),
         })
     }
 
@@ -119,10 +129,6 @@ impl<'a> Parser<'a> {
                 }
                 (Kind::Word, "define" | "declare") => {
                     in_function_header = true;
-                    true
-                }
-                (Kind::Word, "amdgpu_kernel") if self.module.triple.is_none() => {
-                    self.module.vendor = Vendor::Amd;
                     true
                 }
                 (Kind::Global, _) if is_defined && self.is_alias(at + 2) => {
@@ -153,6 +159,27 @@ impl<'a> Parser<'a> {
             self.tokens.skip();
         }
         aliases.into_iter().try_for_each(|at| self.index_alias(at))
+    }
+
+    /// A module with no triple is NVIDIA code, unless it has something that only AMD code has.
+    fn guess_vendor(&mut self) {
+        let mut words = (0..self.tokens.position).map(|position| self.tokens.text_at(position));
+        let is_amd = |word: &str| ["amdgpu_", "@llvm.amdgcn.", "\"gfx"].iter().any(|start| word.starts_with(start));
+        if self.module.triple.is_none() && words.any(|word| is_amd(word) && !word.ends_with(':')) {
+            self.module.vendor = Vendor::Amd;
+        }
+    }
+
+    /// From LLVM 23 on, the triple can name the GPU in the functions' stead: `amdgpu9.42` is gfx942.
+    fn name_processor(&mut self) -> Option<()> {
+        let version = self.module.triple.as_ref()?.split('-').next()?.strip_prefix("amdgpu")?;
+        let name = match version.split_once('.') {
+            Some((major, model)) if model.len() > 1 => format!("gfx{major}{model}"),
+            _ => format!("gfx{}-generic", version.replace('.', "-")),
+        };
+        let target = name.parse().ok().filter(|_| self.module.stated_processor().is_none())?;
+        self.module.retarget(&target);
+        Some(())
     }
 
     fn target(&mut self) -> Result<()> {

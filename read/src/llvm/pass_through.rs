@@ -9,7 +9,10 @@ impl Parser<'_> {
     pub(super) fn pass_through(&mut self, positions: Range<usize>, ty: Type) -> Result<Inst> {
         self.check_references(positions.clone())?;
         let is_debug = |position| {
-            self.tokens.kind_at(position) == Kind::Record || self.tokens.text_at(position).starts_with("@llvm.dbg.")
+            let text = self.tokens.text_at(position);
+            self.tokens.kind_at(position) == Kind::Record
+                || text.starts_with("@llvm.dbg.")
+                || text.starts_with("@\"llvm.dbg.")
         };
         let is_debug = positions.clone().any(is_debug);
         let (mut pieces, mut piece, mut args) = (Vec::new(), String::new(), Vec::new());

@@ -1,17 +1,22 @@
 //! `warpsat check`.
 
-use crate::run::{FAULTY, NO_ANSWER, Size, Source, print};
-use crate::{files, progress, requested_target, say};
+use crate::run::{FAULTY, NO_ANSWER, Size, print};
+use crate::source::{self, Input, Reader, Source};
+use crate::{files, progress, say};
 use clap::Args;
 use std::path::PathBuf;
 use warpsat::exec::check::{Difference, Options};
 use warpsat::exec::{FaultKind, LaunchFile};
-use warpsat::{Checked, Module, Target, Verdict};
+use warpsat::{Checked, Module, Verdict};
 
 #[derive(Args)]
-#[command(after_help = "Exit status: 0 they agree; 1 they differ; 2 bad input; 3 nothing could be compared")]
+#[command(after_help = "Examples:
+  warpsat check kernel.cu
+  warpsat check old.ptx new.ptx --launch kernel.json
+
+Exit status: 0 they agree; 1 they differ; 2 bad input; 3 nothing could be compared")]
 pub struct Check {
-    /// LLVM IR as text, or an s-expression kernel; - is standard input
+    #[arg(help = source::INPUT)]
     input: PathBuf,
     /// Another version of INPUT, from any compiler [default: INPUT as warpsat optimizes it]
     other: Option<PathBuf>,
@@ -30,33 +35,37 @@ pub struct Check {
     /// Also write the first counterexample to this launch file
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
-    /// The GPU to optimize for [default: the input's]
-    #[arg(long, value_name = "GPU", conflicts_with = "other")]
-    target: Option<String>,
     #[command(flatten)]
     options: warpsat::Options,
+    #[command(flatten)]
+    reader: Reader,
 }
 
 impl Check {
     /// An error is the whole message.
     pub fn run(&self) -> Result<u8, String> {
-        let input = Source::read(&self.input)?;
-        let other = self.other.as_deref().map(Source::read).transpose()?;
+        let mut first = self.reader.read(&self.input)?;
+        let other = self.other.as_deref().map(|path| self.reader.read(path)).transpose()?;
         let launch_file = self.launch.as_deref().map(Source::read).transpose()?;
         let (kernel, launch) = launch_file.as_ref().map(|file| file.launch(Size::Small)).transpose()?.unzip();
-        let mut first = input.module()?;
-        self.options.declare(&mut first).map_err(|error| input.render(&error))?;
-        let second = other.as_ref().map_or_else(|| self.optimized(&first, &input), Source::module)?;
+        self.options.declare(&mut first.module).map_err(|error| first.source.render(&error))?;
+        let (input, (second, other)) = (
+            &first.source,
+            match other {
+                Some(Input { module, source, .. }) => (module, Some(source)),
+                None => (self.optimized(&first)?, None),
+            },
+        );
 
         let options = Options { launch, launches: self.launches as usize, seed: self.seed };
         let kernel = kernel.as_deref().or(self.kernel.as_deref());
-        let results = warpsat::check(&first, &second, kernel, &options).map_err(|error| input.render(&error))?;
+        let results = warpsat::check(&first.module, &second, kernel, &options).map_err(|error| input.render(&error))?;
         let skipped = results.iter().find_map(|checked| checked.findings.given_launch.as_ref());
         if let Some((file, fault)) = launch_file.zip(skipped.filter(|fault| fault.kind == FaultKind::BadLaunch)) {
             return Err(file.unfit(&fault.message));
         }
         for checked in &results {
-            print(&describe(checked, &input, other.as_ref().unwrap_or(&input)))?;
+            print(&describe(checked, input, other.as_ref().unwrap_or(input)))?;
         }
         if let Some((path, text)) = self.save.as_ref().zip(results.iter().find_map(counterexample)) {
             files::write(path, &text).map_err(|error| warpsat::render(&error, &files::name(path, "<stdout>"), ""))?;
@@ -72,11 +81,10 @@ impl Check {
         }
     }
 
-    fn optimized(&self, module: &Module, input: &Source) -> Result<Module, String> {
-        let requested = requested_target(self.target.as_deref())?;
-        let target = Target::choose(module, requested.as_ref()).map_err(|error| input.render(&error))?;
-        let mut module = module.clone();
-        let reports = progress::optimize(&mut module, &target, &self.options).map_err(|error| input.render(&error))?;
+    fn optimized(&self, input: &Input) -> Result<Module, String> {
+        let mut module = input.module.clone();
+        let reports = progress::optimize(&mut module, &input.target()?, &self.options)
+            .map_err(|error| input.source.render(&error))?;
         reports.iter().for_each(|report| say(&report.to_string()));
         Ok(module)
     }

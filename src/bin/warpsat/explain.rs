@@ -1,17 +1,21 @@
 //! `warpsat explain`.
 
 use crate::files;
+use crate::source::{self, Reader};
 use clap::Args;
 use serde_json::json;
 use std::path::{Path, PathBuf};
-use warpsat::{Diagnostic, Entry, Explanation, Options, Target};
+use warpsat::{Entry, Explanation, Options};
 
 /// How many entries of a function are shown, without `--all`.
 const SHOWN: usize = 12;
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  warpsat explain kernel.cu --target sm_90
+  warpsat explain kernel.ll --json")]
 pub struct Explain {
-    /// LLVM IR as text, or an s-expression kernel; - is standard input
+    #[arg(help = source::INPUT)]
     input: PathBuf,
     /// Show every entry, not only each function's most valuable
     #[arg(long)]
@@ -21,28 +25,23 @@ pub struct Explain {
     json: bool,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    reader: Reader,
 }
 
 impl Explain {
     /// An error is the whole message.
     pub fn run(&self) -> Result<(), String> {
-        let name = files::name(&self.input, "<stdin>");
-        let bytes = files::read(&self.input).map_err(|error| warpsat::render(&error, &name, ""))?;
-        let explanations = self
-            .explain(&bytes, &name)
-            .map_err(|error| warpsat::render(&error, &name, &String::from_utf8_lossy(&bytes)))?;
+        let input = self.reader.read_with_lines(&self.input)?;
+        let explanations =
+            warpsat::explain(&input.module, &input.target()?, &self.options, &input.source.name, &input.source.text)
+                .map_err(|error| input.source.render(&error))?;
         let text = if self.json {
             format!("{:#}\n", to_json(&explanations))
         } else {
             explanations.iter().map(|one| self.to_text(one)).collect()
         };
         files::write(Path::new(files::STANDARD), &text).map_err(|error| warpsat::render(&error, "<stdout>", ""))
-    }
-
-    fn explain(&self, bytes: &[u8], name: &str) -> Result<Vec<Explanation>, Diagnostic> {
-        let text = warpsat::decode(bytes, &self.input.to_string_lossy())?;
-        let module = warpsat::read(text)?;
-        warpsat::explain(&module, &Target::choose(&module, None)?, &self.options, name, text)
     }
 
     fn to_text(&self, explanation: &Explanation) -> String {

@@ -34,7 +34,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
 }
 
 pub fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
-    let result = if path == STANDARD { write_all(io::stdout().lock(), text) } else { write_file(path, text) };
+    let result = if path == STANDARD { write_all(io::stdout().lock(), text) } else { replace(path, text) };
     match result {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             let help = "give -o a file in a folder that exists, has room and can be written";
@@ -49,7 +49,7 @@ fn write_all(mut sink: impl Write, text: &str) -> io::Result<()> {
     sink.flush()
 }
 
-fn write_file(path: &Path, text: &str) -> io::Result<()> {
+pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     // Opening it first refuses a file that may not be written, which a rename would replace all the same.
     let permissions = match OpenOptions::new().append(true).open(path) {
         Ok(old) if !old.metadata()?.is_file() || OPEN_FILES.iter().any(|prefix| path.starts_with(prefix)) => {

@@ -4,19 +4,34 @@ mod bench;
 mod check;
 mod explain;
 mod files;
+#[cfg(unix)]
+mod nvcc;
 mod progress;
 mod rules;
 mod run;
+mod source;
+mod tools;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use source::{Input, Reader};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use warpsat::{Diagnostic, Format, Options, Report, Target};
+use warpsat::{Diagnostic, Format, Module, Options, Report, Target};
 
 /// An equality-saturation optimizer for GPU kernels
 #[derive(Parser)]
-#[command(version)]
+#[command(
+    version,
+    args_override_self = true,
+    after_help = "Examples:
+  warpsat nvcc -arch=sm_90 app.cu -o app    build as nvcc does, with optimized kernels
+  warpsat opt kernel.cu -o kernel.ptx       optimize the kernels of one file
+  warpsat explain kernel.cu                 see what is rewritten, and what blocks the rest
+  warpsat check kernel.cu                   compare the results before and after, on the CPU
+
+`warpsat help COMMAND` has each command's options and examples."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -25,8 +40,10 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Optimize the kernels of a module
-    #[command(after_help = "Example:\n  warpsat opt kernel.ll -o kernel.ptx")]
     Opt(Opt),
+    /// Build with nvcc, and optimize each PTX on the way
+    #[cfg(unix)]
+    Nvcc(nvcc::Nvcc),
     /// Say why each rewrite is legal, and what blocks the others
     Explain(explain::Explain),
     /// Run a launch of a kernel on the CPU, and look for races and other faults
@@ -38,11 +55,21 @@ enum Command {
     /// Work with rewrite rules
     #[command(subcommand)]
     Rules(rules::Command),
+    /// Print a script that completes warpsat's arguments in a shell
+    #[command(after_help = "Examples:
+  warpsat completions bash > ~/.local/share/bash-completion/completions/warpsat
+  warpsat completions fish > ~/.config/fish/completions/warpsat.fish")]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  warpsat opt kernel.ptx -o faster.ptx
+  warpsat opt kernel.cu --target sm_90 -o kernel.ptx -- -Iinclude -DTILE=32
+  warpsat opt kernel.hip --target gfx942 -o kernel.s
+  warpsat opt kernel.ll --assume-noalias --emit llvm")]
 struct Opt {
-    /// LLVM IR as text, or an s-expression kernel; - is standard input
+    #[arg(help = source::INPUT)]
     input: PathBuf,
     /// The file to write; - is standard output
     #[arg(short, long, value_name = "OUT", default_value = files::STANDARD)]
@@ -50,9 +77,6 @@ struct Opt {
     /// The output format [default: by OUT's extension (.ptx, .ll, .sexp), else the target's assembly]
     #[arg(long, value_name = "FORMAT")]
     emit: Option<Emit>,
-    /// The GPU, from sm_70 to sm_120, or such as gfx942 [default: the input's]
-    #[arg(long, value_name = "GPU")]
-    target: Option<String>,
     /// -O0 reads and emits with no rewrites
     #[arg(short = 'O', value_name = "0", value_parser = ["0"], hide_possible_values = true)]
     unoptimized: Option<String>,
@@ -61,6 +85,8 @@ struct Opt {
     stats: bool,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    reader: Reader,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -84,12 +110,9 @@ impl Opt {
 
     /// An error is the whole message.
     fn run(&self) -> Result<(), String> {
-        let requested = requested_target(self.target.as_deref())?;
-        let name = files::name(&self.input, "<stdin>");
-        let bytes = files::read(&self.input).map_err(|error| warpsat::render(&error, &name, ""))?;
-        let (output, reports) = self
-            .compile(&bytes, requested.as_ref())
-            .map_err(|error| warpsat::render(&error, &name, &String::from_utf8_lossy(&bytes)))?;
+        let input = self.reader.read(&self.input)?;
+        let (target, Input { module, source, .. }) = (input.target()?, input);
+        let (output, reports) = self.compile(module, &target).map_err(|error| source.render(&error))?;
         files::write(&self.output, &output)
             .map_err(|error| warpsat::render(&error, &files::name(&self.output, "<stdout>"), ""))?;
         for report in reports {
@@ -101,21 +124,20 @@ impl Opt {
         Ok(())
     }
 
-    fn compile(&self, bytes: &[u8], requested: Option<&Target>) -> Result<(String, Vec<Report>), Diagnostic> {
-        let (mut module, target) =
-            warpsat::read_for(warpsat::decode(bytes, &self.input.to_string_lossy())?, requested)?;
-        self.format().check(&target)?;
+    fn compile(&self, mut module: Module, target: &Target) -> Result<(String, Vec<Report>), Diagnostic> {
+        self.format().check(target)?;
         let reports = match self.unoptimized {
             Some(_) => self.options.declare(&mut module).map(|()| Vec::new())?,
-            None => progress::optimize(&mut module, &target, &self.options)?,
+            None => progress::optimize(&mut module, target, &self.options)?,
         };
-        Ok((warpsat::emit(&module, &target, self.format())?, reports))
+        Ok((warpsat::emit(&module, target, self.format())?, reports))
     }
 }
 
-/// What `--target` names. An error is the whole message.
-fn requested_target(name: Option<&str>) -> Result<Option<Target>, String> {
-    name.map(str::parse).transpose().map_err(|error| warpsat::render(&error, "--target", ""))
+fn completions(shell: clap_complete::Shell) -> Result<(), String> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "warpsat", &mut script);
+    run::print(&String::from_utf8_lossy(&script))
 }
 
 /// Unlike `eprintln!`, this does not panic when nobody reads standard error.
@@ -130,13 +152,22 @@ fn say(text: &str) {
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let words: Vec<_> = std::env::args_os().collect();
+    #[cfg(unix)]
+    let words = match nvcc::stand_ins::run(&words) {
+        Some(status) => return status,
+        None => nvcc::reorder(words),
+    };
+    let result = match Cli::parse_from(words).command {
         Command::Opt(opt) => opt.run(),
+        #[cfg(unix)]
+        Command::Nvcc(nvcc) => return nvcc.run(),
         Command::Explain(explain) => explain.run(),
         Command::Run(run) => return run::finish(run.run()),
         Command::Check(check) => return run::finish(check.run()),
         Command::Bench(bench) => return bench.run().into(),
         Command::Rules(rules) => rules.run(),
+        Command::Completions { shell } => completions(shell),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

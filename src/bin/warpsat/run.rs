@@ -1,12 +1,11 @@
 //! `warpsat run`, and what `warpsat check` shares with it.
 
+use crate::source::{self, Input, Reader, Source};
 use crate::{files, say};
 use clap::{Args, ValueEnum};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use warpsat::exec::{Contents, FaultKind, Launch, LaunchFile, limits};
-use warpsat::ir::Span;
-use warpsat::{Diagnostic, Module};
 
 pub const FAULTY: u8 = 1;
 pub const BAD_INPUT: u8 = 2;
@@ -15,9 +14,12 @@ pub const NO_ANSWER: u8 = 3;
 const SHOWN: usize = 8;
 
 #[derive(Args)]
-#[command(after_help = "Exit status: 0 it ran; 1 it has a fault; 2 bad input; 3 the executor cannot run it")]
+#[command(after_help = "Example:
+  warpsat run kernel.cu --launch kernel.json
+
+Exit status: 0 it ran; 1 it has a fault; 2 bad input; 3 the executor cannot run it")]
 pub struct Run {
-    /// LLVM IR as text, or an s-expression kernel; - is standard input
+    #[arg(help = source::INPUT)]
     input: PathBuf,
     /// The launch file, which names the kernel and gives its arguments
     #[arg(long, value_name = "FILE")]
@@ -34,6 +36,8 @@ pub struct Run {
     /// Print every element of the buffers that the kernel wrote
     #[arg(long)]
     all: bool,
+    #[command(flatten)]
+    reader: Reader,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -42,28 +46,7 @@ pub enum Size {
     Large,
 }
 
-/// A text file. Its errors are whole messages.
-pub struct Source {
-    pub name: String,
-    pub text: String,
-}
-
 impl Source {
-    pub fn read(path: &Path) -> Result<Self, String> {
-        let name = files::name(path, "<stdin>");
-        let bytes = files::read(path).map_err(|error| warpsat::render(&error, &name, ""))?;
-        let text = warpsat::decode(&bytes, &name).map(str::to_owned);
-        Ok(Self { text: text.map_err(|error| warpsat::render(&error, &name, &String::from_utf8_lossy(&bytes)))?, name })
-    }
-
-    pub fn render(&self, error: &Diagnostic) -> String {
-        warpsat::render(error, &self.name, &self.text)
-    }
-
-    pub fn module(&self) -> Result<Module, String> {
-        warpsat::read(&self.text).map_err(|error| self.render(&error))
-    }
-
     /// The kernel's name and one launch, from a launch file.
     pub fn launch(&self, size: Size) -> Result<(String, Launch), String> {
         let file = LaunchFile::parse(&self.text).map_err(|error| self.render(&error))?;
@@ -80,10 +63,6 @@ impl Source {
     pub fn unfit(&self, message: &str) -> String {
         self.complain(message, "make the launch fit the kernel; arguments count from 0")
     }
-
-    pub fn complain(&self, message: &str, help: &str) -> String {
-        self.render(&Diagnostic::new(Span::default(), message, help))
-    }
 }
 
 pub fn print(text: &str) -> Result<(), String> {
@@ -97,8 +76,9 @@ pub fn finish(status: Result<u8, String>) -> ExitCode {
 
 impl Run {
     pub fn run(&self) -> Result<u8, String> {
-        let (input, launch_file) = (Source::read(&self.input)?, Source::read(&self.launch)?);
-        let (module, (kernel, mut launch)) = (input.module()?, launch_file.launch(self.size)?);
+        let Input { module, source: input, .. } = self.reader.read(&self.input)?;
+        let launch_file = Source::read(&self.launch)?;
+        let (kernel, mut launch) = launch_file.launch(self.size)?;
         let program = warpsat::program(&module, &kernel).map_err(|error| input.render(&error))?;
         launch.seed = self.seed.unwrap_or(launch.seed);
         match program.run_for(&launch, self.steps) {

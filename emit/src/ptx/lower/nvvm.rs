@@ -6,9 +6,7 @@ use crate::scalars::*;
 use smallvec::smallvec;
 use std::fmt::Write;
 use warpsat_ir::nvvm::{Instruction, instruction};
-use warpsat_ir::{
-    Access, Align, Diagnostic, Flags, Float, Initializer, Op, Opcode, Ordering, Scope, Synchronization, Type, Update,
-};
+use warpsat_ir::{Access, Align, Diagnostic, Flags, Float, Opcode, Ordering, Scope, Synchronization, Type, Update};
 
 impl Lowering<'_> {
     /// `name` lacks the `llvm.nvvm.`. Gives `None` if it is unknown, or the call's types do not suit it.
@@ -18,7 +16,10 @@ impl Lowering<'_> {
         let words: Vec<_> = name.split('.').collect();
         let types: Vec<_> = inst.args.iter().map(|&arg| self.body[arg].ty).collect();
         Ok(match (&words[..], &types[..]) {
-            (["reflect"], [Ptr(_)]) => self.reflect().map(|answer| smallvec![Val::int(32, answer.into())]),
+            (["reflect"], [Ptr(_)]) => {
+                let answer = self.unit.module.reflect(self.body, inst.args[0], Some(self.unit.sm));
+                answer.map(|answer| smallvec![Val::int(32, answer.into())])
+            }
             (["sqrt", "f"], [Type::F32]) => Some(smallvec![code.float(
                 Opcode::Sqrt,
                 Float::Single,
@@ -41,24 +42,6 @@ impl Lowering<'_> {
                 return Err(Diagnostic::new(inst.span, message, "use the `_sync` form of the shuffle or vote"));
             }
             _ => self.one_instruction(name)?,
-        })
-    }
-
-    /// The answer to libdevice's question about the compilation.
-    fn reflect(&self) -> Option<i64> {
-        let mut pointer = self.facts.object(self.inst().args[0]);
-        // Older producers make the string's address generic with an intrinsic.
-        if let (Op::Call(_), [inner]) = (self.body[pointer].op, &self.body[pointer].args[..]) {
-            pointer = self.facts.object(*inner);
-        }
-        let (Op::Variable(id), module) = (self.body[pointer].op, self.unit.module) else { return None };
-        let Some(Initializer::Bytes(question)) = &module.variables[id].initializer else { return None };
-        let flag = |name: &str| module.metadata.flags.iter().find(|flag| &*flag.0 == name).map_or(0, |flag| flag.1);
-        Some(match question.strip_suffix(b"\0").unwrap_or(question) {
-            b"__CUDA_ARCH" => i64::from(self.unit.sm) * 10,
-            b"__CUDA_FTZ" => flag("nvvm-reflect-ftz"),
-            b"__CUDA_PREC_SQRT" => flag("nvvm-reflect-prec-sqrt"),
-            _ => 0,
         })
     }
 

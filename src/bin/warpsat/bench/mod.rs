@@ -6,8 +6,9 @@ mod measure;
 mod results;
 mod signature;
 
-use crate::run::{BAD_INPUT, FAULTY, NO_ANSWER, Source, print};
-use crate::{files, progress, requested_target, say};
+use crate::run::{BAD_INPUT, FAULTY, NO_ANSWER, print};
+use crate::source::{self, Input, Reader, Source};
+use crate::{files, progress, say};
 use clap::Args;
 use driver::Gpu;
 use measure::Stage;
@@ -18,9 +19,13 @@ use warpsat::ir::{Function, Space, Span, Type, Vendor};
 use warpsat::{Diagnostic, Format, Module, Options, Target, Threads};
 
 #[derive(Args)]
-#[command(after_help = "Exit status: 0 all builds agree; 1 one differs or fails; 2 bad input; 3 no usable GPU")]
+#[command(after_help = "Examples:
+  warpsat bench kernel.cu --launch kernel.json
+  warpsat bench kernel.ll --launch kernel.json --against nvcc.ptx --tune -o best.ptx
+
+Exit status: 0 all builds agree; 1 one differs or fails; 2 bad input; 3 no usable GPU")]
 pub struct Bench {
-    /// LLVM IR as text, or an s-expression kernel; - is standard input
+    #[arg(help = source::INPUT)]
     input: PathBuf,
     /// The launch file, which names the kernel and gives its arguments
     #[arg(long, value_name = "FILE")]
@@ -40,11 +45,10 @@ pub struct Bench {
     /// How many launches of each build to time
     #[arg(long, value_name = "COUNT", default_value_t = 15, value_parser = clap::value_parser!(u32).range(1..))]
     repeats: u32,
-    /// The GPU to optimize for [default: the input's]
-    #[arg(long, value_name = "GPU")]
-    target: Option<String>,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    reader: Reader,
 }
 
 /// One version of the kernel.
@@ -83,10 +87,9 @@ impl Bench {
     }
 
     fn bench(&self) -> Result<u8, Stop> {
-        let (input, launch_file) = (Source::read(&self.input)?, Source::read(&self.launch)?);
+        let (input, launch_file) = (self.reader.read(&self.input)?, Source::read(&self.launch)?);
         let (name, launches) = launches(&launch_file)?;
-        let (requested, plain) = (requested_target(self.target.as_deref())?, input.module()?);
-        let target = nvidia_target(&plain, requested.as_ref()).map_err(|error| input.render(&error))?;
+        let (target, Input { module: plain, source: input, .. }) = (nvidia_target(&input)?, input);
         let mut module = plain.clone();
         self.options.declare(&mut module).map_err(|error| input.render(&error))?;
         let program = warpsat::program(&module, &name).map_err(|error| input.render(&error))?;
@@ -184,11 +187,11 @@ fn launches(file: &Source) -> Result<(String, Launches), String> {
     }
 }
 
-fn nvidia_target(module: &Module, requested: Option<&Target>) -> Result<Target, Diagnostic> {
-    let target = Target::choose(module, requested)?;
+fn nvidia_target(input: &Input) -> Result<Target, String> {
+    let target = input.target()?;
     if target.vendor() != Vendor::Nvidia {
         let message = format!("`warpsat bench` runs on NVIDIA GPUs, and this is code for {target}");
-        return Err(Diagnostic::new(Span::default(), message, "`warpsat check` compares results on the CPU"));
+        return Err(input.source.complain(&message, "`warpsat check` compares results on the CPU"));
     }
     Ok(target)
 }

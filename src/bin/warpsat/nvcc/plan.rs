@@ -1,0 +1,130 @@
+//! What a dry run of nvcc tells. It is only read: no line of it is ever run.
+
+use super::{Result, stand_ins};
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+/// The `.maxnreg` that the optimizer may add. It would overrule a lower `-maxrregcount`.
+const ADDED_REGISTER_LIMIT: u32 = 64;
+
+pub struct Plan {
+    /// The variables that the profile sets, in its order.
+    settings: Vec<(OsString, OsString)>,
+    /// The commands, as text for a shell.
+    steps: Vec<String>,
+    /// The words of those that run cicc or ptxas, each after the tool's name.
+    device_steps: Vec<(&'static str, Vec<String>)>,
+}
+
+impl Plan {
+    /// Gives nothing if nvcc fails.
+    pub fn of(mut nvcc: Command, arguments: &[OsString]) -> Result<Option<Self>> {
+        let output = nvcc.arg("--dryrun").args(without_time(arguments)).stdin(Stdio::null()).output();
+        let Some(output) = output.ok().filter(|output| output.status.success()) else { return Ok(None) };
+        let mut plan = Self { settings: Vec::new(), steps: Vec::new(), device_steps: Vec::new() };
+        for line in output.stderr.split(|&byte| byte == b'\n').filter_map(|line| line.strip_prefix(b"#$ ")) {
+            let name = line.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+            if plan.steps.is_empty() && line.get(name) == Some(&b'=') {
+                plan.settings
+                    .push((OsStr::from_bytes(&line[..name]).into(), OsStr::from_bytes(&line[name + 1..]).into()));
+                continue;
+            }
+            let step = String::from_utf8_lossy(line);
+            let program = step.split(' ').next().unwrap_or_default().trim_matches('"').rsplit('/').next();
+            if let Some(tool) = stand_ins::TOOLS.into_iter().find(|&tool| program == Some(tool)) {
+                plan.device_steps.push((tool, shlex::split(&step).ok_or("nvcc's commands have unpaired quotes")?));
+            }
+            plan.steps.push(step.into());
+        }
+        Ok(Some(plan))
+    }
+
+    /// Code that is built for a debugger has to stay as it was written.
+    pub fn wants_optimizing(&self) -> bool {
+        !self.device_steps.is_empty() && self.flag(&["g", "device-debug"]).is_none()
+    }
+
+    pub fn assembles(&self) -> bool {
+        self.device_steps.iter().any(|step| step.0 == "ptxas")
+    }
+
+    /// Whether this argument of nvcc is a PTX file that goes to ptxas.
+    pub fn assembles_file(&self, word: &OsStr) -> bool {
+        let is_input = |step: &(&str, Vec<String>)| step.0 == "ptxas" && step.1.iter().any(|own| word == &**own);
+        word.as_bytes().ends_with(b".ptx") && self.device_steps.iter().any(is_input)
+    }
+
+    /// The value of the last flag of cicc or ptxas with one of these names, or the word that follows it.
+    fn flag(&self, names: &[&str]) -> Option<&str> {
+        let words: Vec<&str> = self.device_steps.iter().flat_map(|step| &step.1).map(String::as_str).collect();
+        let flags = words.iter().zip(words.iter().skip(1).chain([&""])).filter(|flag| flag.0.starts_with('-'));
+        let flags = flags.map(|(flag, &next)| {
+            flag.trim_start_matches('-').split_once('=').unwrap_or((flag.trim_start_matches('-'), next))
+        });
+        flags.filter(|flag| names.contains(&flag.0)).last().map(|flag| flag.1)
+    }
+
+    /// The options of `warpsat opt` for what the command line says and the PTX does not.
+    pub fn options(&self) -> Result<impl Iterator<Item = &'static str>> {
+        if self.flag(&["optf", "options-file"]).is_some() {
+            return Err("ptxas has options in a file".into());
+        }
+        if self.flag(&["lto", "olto"]).is_some() && !self.assembles() {
+            return Err("with -dlto, the linker makes the code from NVVM IR, and no PTX is assembled".into());
+        }
+        let is_low = |limit: &str| limit.parse().map_or(true, |limit: u32| limit < ADDED_REGISTER_LIMIT);
+        let has_few_registers = self.flag(&["maxreg", "maxrregcount"]).is_some_and(is_low)
+            || self.flag(&["maxntid", "minnctapersm"]).is_some();
+        let is_unfused = matches!(self.flag(&["fmad"]), Some("0" | "false"));
+        Ok([has_few_registers.then_some("--cooperative"), is_unfused.then_some("--no-fma")].into_iter().flatten())
+    }
+
+    fn setting(&self, name: &str) -> Option<&OsStr> {
+        self.settings.iter().rfind(|setting| setting.0 == name).map(|setting| &*setting.1)
+    }
+
+    fn search_path(&self) -> OsString {
+        self.setting("PATH").map(Into::into).or_else(|| env::var_os("PATH")).unwrap_or_default()
+    }
+
+    /// The program that nvcc would run.
+    pub fn tool(&self, name: &str) -> Result<PathBuf> {
+        let folders =
+            self.setting("CICC_PATH").filter(|_| name == "cicc").map_or_else(|| self.search_path(), Into::into);
+        which::which_in(name, Some(folders), ".").map_err(|_| format!("nvcc's {name} was not found").into())
+    }
+
+    /// nvcc with its profile's settings, but with the tools in `folder` before its own.
+    pub fn divert(&self, nvcc: &Path, folder: &Path) -> Result<Command> {
+        let libdevice = self.setting("NVVMIR_LIBRARY_DIR").ok_or("nvcc does not use a profile")?;
+        let search_path = env::join_paths([folder.into()].into_iter().chain(env::split_paths(&self.search_path())))?;
+        let mut command = Command::new(nvcc);
+        command.envs(self.settings.iter().cloned()).env("PATH", search_path).env("CICC_PATH", folder);
+        command.env(stand_ins::FOLDER, folder).args(["--dont-use-profile", "--libdevice-directory"]).arg(libdevice);
+        Ok(command)
+    }
+
+    /// The order of the steps and the names of temporary files differ from run to run.
+    pub fn has_same_steps(&self, other: &Self) -> bool {
+        fn lasting_words(plan: &Plan) -> Vec<&str> {
+            let words = plan.steps.iter().flat_map(|step| step.split_whitespace());
+            let mut words: Vec<_> = words.filter(|word| !word.contains("tmpxft_")).collect();
+            words.sort_unstable();
+            words
+        }
+        lasting_words(self) == lasting_words(other)
+    }
+}
+
+/// Even a dry run adds rows to the table of `--time`.
+fn without_time(arguments: &[OsString]) -> impl Iterator<Item = &OsString> {
+    let is_flag = |word: &[u8]| matches!(word, b"-time" | b"--time");
+    let is_part = move |index: usize| {
+        arguments[index].as_bytes().split(|&byte| byte == b'=').next().is_some_and(is_flag)
+            || index > 0 && is_flag(arguments[index - 1].as_bytes())
+    };
+    (0..arguments.len()).filter(move |&index| !is_part(index)).map(|index| &arguments[index])
+}
