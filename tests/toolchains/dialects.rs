@@ -92,7 +92,7 @@ fn libdevice_is_linked_and_computes() {
     let small = r#"{"grid": [1, 1, 1], "block": [1, 1, 1], "args": [{"type": "f32", "count": 1, "fill": "random", "low": 4, "high": 4.000001}]}"#;
     std::fs::write(&launch, format!(r#"{{"kernel": "k", "small": {small}}}"#)).unwrap();
     let shown = succeed(warpsat(&["run", "-", "--launch"]).arg(launch.path()), MATH).stdout;
-    assert!(shown.contains(&format!("{:.5}", 2f32.sin())[..6]), "{shown}");
+    assert!(shown.contains("0.909297"), "the sine of 2 is not in {shown}");
 }
 
 #[test]
