@@ -18,6 +18,8 @@ pub fn decode<'a>(bytes: &'a [u8], name: &str) -> Result<&'a str, Diagnostic> {
         let help = format!("turn it into text first: `llvm-dis {name} -o kernel.ll`");
         return Err(Diagnostic::new(Span::default(), "this is LLVM bitcode, and warpsat reads LLVM IR as text", help));
     }
+    // NVRTC ends its text with a zero byte.
+    let bytes = bytes.strip_suffix(&[0]).unwrap_or(bytes);
     if bytes.contains(&0) {
         let help = format!("give LLVM IR as UTF-8 text, such as from `{FROM_CUDA}`");
         return Err(Diagnostic::new(Span::default(), "this is a binary or UTF-16 file", help));
@@ -34,6 +36,9 @@ pub fn decode<'a>(bytes: &'a [u8], name: &str) -> Result<&'a str, Diagnostic> {
 
 /// Reads and validates LLVM IR or an s-expression kernel, whichever the text is.
 pub fn read(text: &str) -> Result<Module, Diagnostic> {
+    if warpsat_read::is_ptx(text) {
+        return warpsat_read::ptx(text);
+    }
     let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim_start);
     let mut code = lines.filter(|line| !line.is_empty() && !line.starts_with(';')).peekable();
     if code.peek().is_some_and(|line| line.starts_with('(')) {
@@ -41,7 +46,6 @@ pub fn read(text: &str) -> Result<Module, Diagnostic> {
     }
     warpsat_read::llvm(text).map_err(|error| {
         let language = code.find_map(|line| match line.split([' ', '\t', '<', '"']).next()? {
-            ".version" => Some("PTX"),
             "#include" | "__global__" | "__device__" | "__kernel" | "kernel" | "extern" => Some("source code"),
             _ => None,
         });

@@ -52,9 +52,9 @@ impl Format {
 pub fn emit(module: &Module, target: &Target, format: Format) -> Result<String, Diagnostic> {
     format.check(&Target::choose(module, Some(target))?)?;
     match format {
-        Format::Llvm => warpsat_emit::llvm(module),
+        Format::Llvm => warpsat_emit::llvm(&*module.without_listing()?),
         Format::Assembly | Format::Amdgcn if target.vendor() == Vendor::Amd => warpsat_emit::amdgcn(module, target),
         Format::Assembly | Format::Amdgcn | Format::Ptx => warpsat_emit::ptx(module, target),
-        Format::Sexpr => warpsat_emit::sexpr(module, target),
+        Format::Sexpr => warpsat_emit::sexpr(&*module.without_listing()?, target),
     }
 }

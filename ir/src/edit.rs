@@ -1,5 +1,6 @@
 //! Edits that keep a body's predecessors and phis in step.
 
+use crate::analysis::Dominators;
 use crate::{Block, Body, Inst, Map, Op, Type, Value};
 use cranelift_entity::SecondaryMap;
 
@@ -24,6 +25,39 @@ impl Replacements {
             value = next;
         }
         value
+    }
+}
+
+/// New instructions, each to stand right after the value that it follows.
+#[derive(Default)]
+pub struct Followers(SecondaryMap<Value, Vec<Value>>);
+
+impl Followers {
+    /// The leader may be a follower itself. Those of parameters and constants go to the top of the entry.
+    pub fn add(&mut self, body: &mut Body, leader: Value, inst: Inst) -> Value {
+        let value = body.values.push(inst);
+        self.place(leader, value);
+        value
+    }
+
+    /// Like [`Self::add`], for an instruction that the body has among its values, but in no block.
+    pub fn place(&mut self, leader: Value, value: Value) {
+        self.0[leader].push(value);
+    }
+
+    pub fn insert(self, body: &mut Body) {
+        let placeless = body.values.iter().filter(|(_, inst)| inst.op.is_constant() || matches!(inst.op, Op::Param(_)));
+        let mut first: Vec<Value> = placeless.flat_map(|(value, _)| &self.0[value]).copied().collect();
+        for block in body.order.clone() {
+            let mut pending: Vec<Value> = first.drain(..).chain(body[block].insts.drain(..)).rev().collect();
+            let mut insts = Vec::with_capacity(pending.len());
+            while let Some(value) = pending.pop() {
+                insts.push(value);
+                pending.extend(self.0[value].iter().rev());
+            }
+            insts.sort_by_key(|&value| body[value].op != Op::Phi);
+            body[block].insts = insts;
+        }
     }
 }
 
@@ -71,6 +105,16 @@ impl Body {
     pub fn retain(&mut self, keep: impl Fn(Value) -> bool) {
         for &block in &self.order {
             self.blocks[block].insts.retain(|&value| keep(value));
+        }
+    }
+
+    pub fn remove_unreachable(&mut self) {
+        let dominators = Dominators::new(self);
+        if dominators.order().len() < self.order.len() {
+            self.order.retain(|&block| dominators.is_reachable(block));
+            for &block in dominators.order() {
+                self.retain_preds(block, |pred| dominators.is_reachable(pred));
+            }
         }
     }
 

@@ -1,7 +1,8 @@
 //! A module: variables, functions, and the tables that their instructions refer to.
 
 use crate::{
-    Aggregate, AggregateId, Align, Attachment, Attributes, Body, DataLayout, Map, Op, Space, Span, Text, Type, Vendor,
+    Aggregate, AggregateId, Align, Attachment, Attributes, Body, DataLayout, Inst, Listing, Map, Op, Space, Span, Text,
+    Type, Vendor,
 };
 use cranelift_entity::{PrimaryMap, entity_impl};
 
@@ -45,6 +46,10 @@ pub struct Module {
     pub aliases: Vec<Alias>,
     /// Whether the reader took clang's unscoped `seq_cst` atomics as CUDA defines them: relaxed, at device scope.
     pub relaxed_clang_atomics: bool,
+    /// The text of a module that was read from PTX.
+    pub listing: Option<Listing>,
+    /// The operations that an inline asm stands for, by the types of a call's operands and then of its result.
+    pub asm_bodies: Map<(AsmId, Vec<Type>), Body>,
 }
 
 /// A second name for a variable or function. Code in this module refers to the first.
@@ -60,6 +65,12 @@ impl Module {
             Referent::Variable(id) => &self.variables[id].symbol,
             Referent::Function(id) => &self.functions[id].symbol,
         }
+    }
+
+    /// The operations that an instruction of `body` stands for, if it is an inline asm that the reader could lift.
+    pub fn asm_body(&self, body: &Body, call: &Inst) -> Option<&Body> {
+        let Op::Asm(id) = call.op else { return None };
+        self.asm_bodies.get(&(id, call.args.iter().map(|&arg| body[arg].ty).chain([call.ty]).collect()))
     }
 
     /// The address space that a variable or function lives in.
@@ -199,6 +210,18 @@ pub struct Asm {
     pub text: Text,
     pub constraints: Text,
     pub side_effect: bool,
+}
+
+/// The width of the register that an NVPTX constraint asks for.
+pub fn register_bits(constraint: &str) -> Option<u32> {
+    constraint.chars().find_map(|letter| match letter {
+        'b' => Some(1),
+        'c' | 'h' => Some(16),
+        'r' | 'f' => Some(32),
+        'l' | 'd' | 'N' => Some(64),
+        'q' => Some(128),
+        _ => None,
+    })
 }
 
 /// The LLVM text of an instruction that only passes through: one operand goes between each two pieces.

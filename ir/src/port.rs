@@ -19,6 +19,7 @@ impl Module {
                 let help = format!("leave out --target, or compile the source for {target}");
                 return Err(Diagnostic::new(span, format!("{}: it has {tie}", refusal.message), help));
             }
+            *self = self.without_listing()?.into_owned();
             self.port(target.vendor());
         }
         self.retarget(target);

@@ -1,6 +1,6 @@
 //! The GPU to emit for.
 
-use crate::{Attribute, Diagnostic, Function, Module, Span};
+use crate::{Attribute, Diagnostic, Function, Listing, Module, Span};
 use std::{fmt, str::FromStr};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,6 +43,7 @@ const NVIDIA: &[(u32, &str, u32)] = &[
     (103, "af", 88),
     (110, "af", 90),
     (120, "af", 87),
+    (121, "af", 88),
 ];
 
 /// What follows `gfx` in the name of an AMD GPU.
@@ -56,6 +57,18 @@ const FEATURES: &str = "target-features";
 impl Target {
     /// PTX for it runs on every NVIDIA GPU that warpsat supports.
     pub const OLDEST_NVIDIA: Self = Self::Nvidia { version: NVIDIA[0].0, suffix: None };
+
+    /// Whether a name is that of an NVIDIA GPU before the oldest that warpsat writes for.
+    pub(crate) fn is_too_old(name: &str) -> bool {
+        matches!(Self::any_nvidia(name), Some(Self::Nvidia { version, .. }) if version < NVIDIA[0].0)
+    }
+
+    /// Any name of the form of `sm_90a`, known or not.
+    fn any_nvidia(name: &str) -> Option<Self> {
+        let suffix = name.chars().last().filter(char::is_ascii_lowercase);
+        let digits = name.strip_prefix("sm_")?;
+        Some(Self::Nvidia { version: digits[..digits.len().checked_sub(suffix.iter().len())?].parse().ok()?, suffix })
+    }
 
     pub fn vendor(&self) -> Vendor {
         match self {
@@ -98,9 +111,10 @@ impl Target {
                 Err(Diagnostic::new(span, "the input does not name its GPU", "name one, such as --target gfx942"))
             }
             (None, Some((name, _))) => {
-                let version = name.strip_prefix("sm_").and_then(|digits| digits.parse::<u32>().ok());
-                let target = match version {
-                    Some(version) if version < NVIDIA[0].0 => Self::OLDEST_NVIDIA,
+                let target = match Self::any_nvidia(name) {
+                    _ if Self::is_too_old(name) => Self::OLDEST_NVIDIA,
+                    // PTX says itself which version its GPU needs.
+                    Some(target) if module.listing.is_some() => target,
                     _ => name.parse().map_err(|error: Diagnostic| Diagnostic {
                         message: format!("the input was built for the {}", error.message),
                         help: format!("pass --target, and {}", error.help),
@@ -150,6 +164,9 @@ impl fmt::Display for Target {
 impl Module {
     /// The name of the GPU that the module was built for, and a function that says so. Kernels have the first word.
     pub fn stated_processor(&self) -> Option<(&str, Span)> {
+        if let Some(Listing { target: (name, span), .. }) = &self.listing {
+            return Some((name, *span));
+        }
         let kernels = self.functions.values().filter(|function| function.kernel);
         kernels.chain(self.functions.values()).find_map(|function| {
             let name = function.attributes.text(CPU).filter(|name| !name.is_empty())?;
@@ -160,6 +177,9 @@ impl Module {
     /// Makes the functions' attributes name `target`.
     pub fn retarget(&mut self, target: &Target) {
         let name = target.to_string();
+        if let Some(listing) = &mut self.listing {
+            listing.target.0 = name.as_str().into();
+        }
         for function in self.functions.values_mut() {
             if function.body.is_some() || function.attributes.has(CPU) {
                 function.attributes.set(Attribute::Quoted(CPU.into(), Some(name.as_str().into())));

@@ -77,6 +77,10 @@ impl<'a, K: Lexicon> Cursor<'a, K> {
         Ok(Self { source, tokens, position: 0 })
     }
 
+    pub fn source(&self) -> &'a str {
+        self.source
+    }
+
     fn token(&self, position: usize) -> &Token<K> {
         &self.tokens[position.min(self.tokens.len() - 1)]
     }

@@ -16,6 +16,12 @@ fn too_large(span: Span, limit: String) -> Diagnostic {
 }
 
 impl TypeTable {
+    /// The table of a module that has been read already.
+    pub fn of(module: &Module) -> Self {
+        let known = module.aggregates.iter().map(|(id, aggregate)| (aggregate.clone(), Type::Aggregate(id)));
+        Self { known: known.collect(), shapes: module.aggregates.keys().map(|id| (id, (1, 1))).collect() }
+    }
+
     pub fn aggregate(&mut self, module: &mut Module, aggregate: Aggregate, span: Span) -> Result<Type> {
         if let Some(&ty) = self.known.get(&aggregate) {
             return Ok(ty);

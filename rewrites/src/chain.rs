@@ -4,11 +4,11 @@
 //! audited and committed alone, and the oracle sees it before the next question.
 
 use crate::language::{Action, Edit};
-use crate::ssa::Joins;
 use crate::{Journal, Rules, defer, merge};
 use std::cell::OnceCell;
 use warpsat_egraph::{Certificate, Change, Facts, Graph, Oracle};
 use warpsat_ir::analysis::Places;
+use warpsat_ir::ssa::Joins;
 use warpsat_ir::{Body, Op, Scope, Synchronization, Value};
 
 /// Adds and changes the effects that the rules call for, and lists in `facts.removed` those that are to go.

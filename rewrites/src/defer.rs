@@ -1,8 +1,8 @@
 //! Doing a loop's stores or atomics once, at its exits. No path gains one: where none may have run, the exit asks.
 
-use crate::ssa::{Joins, Variable};
 use warpsat_egraph::{Certificate, Change, Deferred, Facts, Graph, Oracle};
 use warpsat_ir::evaluate::mask;
+use warpsat_ir::ssa::{Joins, Variable};
 use warpsat_ir::{Block, Body, Inst, Op, Opcode, Type, Value};
 
 pub(crate) fn to_loop_exits(

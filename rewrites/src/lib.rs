@@ -13,7 +13,7 @@ mod merge;
 pub mod prepare;
 mod saturate;
 pub mod shape;
-mod ssa;
+mod twins;
 
 pub use chain::apply_chain_rules;
 pub use defer::branch_around_deferred;

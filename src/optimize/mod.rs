@@ -141,6 +141,9 @@ pub(crate) fn adopt(module: &mut Module, results: Vec<Optimized>) -> Vec<Report>
         if body.is_some() {
             module.functions[id].body = body;
         }
+        if let Some(definition) = module.listing.as_mut().and_then(|listing| listing.definitions.get_mut(&id)) {
+            definition.is_unimproved = report.is_kept();
+        }
         if let Some(limit) = report.register_limit {
             module.functions[id]
                 .attributes
@@ -148,5 +151,10 @@ pub(crate) fn adopt(module: &mut Module, results: Vec<Optimized>) -> Vec<Report>
         }
         reports.push(report);
     }
+    let unread = |(id, function)| {
+        let why = module.listing.as_ref()?.definitions.get(&id)?.unread.as_ref()?;
+        Some(Report::as_written(function, &why.message))
+    };
+    reports.extend(module.functions.iter().filter_map(unread));
     reports
 }

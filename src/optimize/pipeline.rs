@@ -8,7 +8,7 @@ use crate::explain::Observer;
 use warpsat_extract::audit::{self, Census};
 
 use warpsat_ir::analysis::{Context, Dominators};
-use warpsat_ir::{Body, Flags, Op, validate_body};
+use warpsat_ir::{Body, Flags, Listing, Op, validate_body};
 use warpsat_rewrites::prepare::{lay_out, merge_twin_phis, prepare, tidy};
 use warpsat_rewrites::shape::{self, Machine, Threads};
 use warpsat_rewrites::{force_mark, mark_loads};
@@ -29,7 +29,8 @@ pub(crate) fn run(
     match work.pipeline(machine) {
         Ok(()) => {
             work.report.finish(&work.body);
-            (Some(work.body), work.report)
+            let gains = context.effects.module.listing.is_none() || work.report.beats_ptxas();
+            (Some(work.body), if gains { work.report } else { work.report.kept(Kept::NoGain) })
         }
         Err(why) => (None, report().kept(why)),
     }
@@ -38,6 +39,9 @@ pub(crate) fn run(
 impl Rounds<'_, '_> {
     fn pipeline(&mut self, machine: &Machine) -> Result<(), Kept> {
         let context = self.context;
+        if let Some(why) = context.effects.module.listing.as_ref().and_then(Listing::why_frozen) {
+            return Err(Kept::AsWritten(why.into()));
+        }
         if Dominators::new(&self.body).nesting(&self.body) > MAX_NESTING {
             return Err(Kept::TooDeep);
         }

@@ -15,6 +15,10 @@ pub(super) enum Kept {
     FailedAudit(String),
     Contradiction,
     TooDeep,
+    /// PTX that must not change, or that the reader could not lift.
+    AsWritten(String),
+    /// PTX in which only arithmetic changed. `ptxas` does that too, so the text is as good.
+    NoGain,
 }
 
 impl From<Finding> for Kept {
@@ -88,6 +92,26 @@ impl Report {
         Self { kept: Some(why), ..self }
     }
 
+    pub(super) fn as_written(function: &Function, why: &str) -> Self {
+        Self { name: function.symbol.name.to_string(), kernel: function.kernel, ..Self::default() }
+            .kept(Kept::AsWritten(why.into()))
+    }
+
+    pub(super) fn is_kept(&self) -> bool {
+        self.kept.is_some()
+    }
+
+    /// Whether anything changed that `ptxas` would not change by itself.
+    pub(super) fn beats_ptxas(&self) -> bool {
+        let Tally { values_hoisted, values_simplified, .. } = self.tally;
+        let routine = self.prepared.promoted_slots
+            + self.path_facts
+            + self.converted_branches
+            + values_hoisted
+            + values_simplified;
+        self.changes().map(|change| change.0).sum::<usize>() > routine
+    }
+
     pub(super) fn finish(&mut self, output: &Body) {
         self.instructions.1 = size(output);
     }
@@ -126,6 +150,7 @@ impl Report {
     pub fn changes(&self) -> impl Iterator<Item = (usize, &'static str, &'static str)> {
         let changes = [
             (self.prepared.inlined_calls, "call", "inlined"),
+            (self.prepared.lifted_asms, "inline asm", "lifted"),
             (self.prepared.promoted_slots, "stack slot", "kept in registers"),
             (self.guarded_nests, "nest", "guarded"),
             (self.guarded_loops, "loop", "guarded"),
@@ -176,6 +201,8 @@ impl fmt::Display for Report {
             }
             Some(Kept::Contradiction) => return f.write_str("kept as it came: some path has undefined behaviour"),
             Some(Kept::TooDeep) => return write!(f, "kept as it came: its loops nest more than {MAX_NESTING} deep"),
+            Some(Kept::AsWritten(why)) => return write!(f, "kept as it came: {}", why.replace(char::is_control, " ")),
+            Some(Kept::NoGain) => return f.write_str("nothing to gain over ptxas"),
             None => {}
         }
         let phrase = |(count, noun, verb): (usize, &str, &str)| {

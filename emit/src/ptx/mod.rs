@@ -6,6 +6,7 @@
 //! - The other files write what stands outside the functions' bodies.
 
 mod code;
+mod listing;
 mod lower;
 mod names;
 mod signature;
@@ -29,7 +30,7 @@ struct Unit<'a> {
     sm: u32,
     /// The `a` of `sm_90a`.
     suffix: Option<char>,
-    names: Names,
+    names: Names<'a>,
     shapes: Shapes<'a>,
     files: Files,
     rolled_loops: RolledLoops,
@@ -65,7 +66,7 @@ pub fn ptx(module: &Module, target: &Target) -> Result<String> {
         suffix,
         names: Names::new(module),
         shapes: Shapes::new(module),
-        files: Files::default(),
+        files: Files::new(module),
         rolled_loops: RolledLoops::new(&module.metadata),
         version: version::initial(module, target).into(),
         used_functions: RefCell::default(),
@@ -73,12 +74,17 @@ pub fn ptx(module: &Module, target: &Target) -> Result<String> {
         asm_count: Cell::default(),
     };
 
+    if let Some(listing) = &module.listing {
+        return unit.edit(listing, target);
+    }
+
     // Written last to first, since each part decides what the ones before it have to declare.
     let mut definitions = String::new();
     for (id, function) in &module.functions {
         if let Some(body) = &function.body {
-            append!(definitions, "\n{}\n", unit.heading(id, true)?);
+            append!(definitions, "\n{}\n{{\n", unit.heading(id, true)?);
             lower::write_body(&unit, id, body, &mut definitions)?;
+            definitions.push_str("}\n");
         }
     }
     let variables = unit.variables()?;

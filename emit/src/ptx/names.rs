@@ -2,12 +2,13 @@
 
 use cranelift_entity::PrimaryMap;
 use std::fmt::Write;
-use warpsat_ir::{FunctionId, Module, Set, Text, VariableId};
+use warpsat_ir::{Definition, FunctionId, Listing, Module, Set, Text, VariableId};
 
 /// Well-formed identifiers that `ptxas` keeps for itself.
 const RESERVED: &[&str] = &["WARP_SZ", "function_name", "inlined_at", "A7"];
 
-pub struct Names {
+pub struct Names<'a> {
+    listing: Option<&'a Listing>,
     pub functions: PrimaryMap<FunctionId, Text>,
     pub variables: PrimaryMap<VariableId, Text>,
     taken: Set<Text>,
@@ -39,22 +40,37 @@ fn unique(taken: &Set<Text>, name: String) -> Text {
     std::iter::once(name.clone()).chain(numbered).find(|name| !taken.contains(&**name)).unwrap_or_default().into()
 }
 
-impl Names {
+impl<'a> Names<'a> {
     /// A name that PTX allows stays as it is, since the host and the linker look for it.
-    pub fn new(module: &Module) -> Self {
+    pub fn new(module: &'a Module) -> Self {
         let functions = module.functions.values().map(|function| &function.symbol.name);
         let variables = module.variables.values().map(|variable| &variable.symbol.name);
         let mut taken: Set<Text> =
             functions.clone().chain(variables.clone()).filter(|n| is_usable(n)).cloned().collect();
+        let listing = module.listing.as_ref();
         let mut assign = |name: &Text| {
-            let name = if is_usable(name) { name.clone() } else { unique(&taken, escaped(name)) };
+            let name = if is_usable(name) || listing.is_some() { name.clone() } else { unique(&taken, escaped(name)) };
             taken.insert(name.clone());
             name
         };
-        Self { functions: functions.map(&mut assign).collect(), variables: variables.map(&mut assign).collect(), taken }
+        Self {
+            listing,
+            functions: functions.map(&mut assign).collect(),
+            variables: variables.map(&mut assign).collect(),
+            taken,
+        }
+    }
+
+    fn definition(&self, function: FunctionId) -> Option<&'a Definition> {
+        self.listing?.definitions.get(&function)
     }
 
     pub fn param(&self, function: FunctionId, index: usize) -> Text {
-        unique(&self.taken, format!("{}_param_{index}", self.functions[function]))
+        let written = self.definition(function).and_then(|definition| definition.params.get(index).cloned());
+        written.unwrap_or_else(|| unique(&self.taken, format!("{}_param_{index}", self.functions[function])))
+    }
+
+    pub fn result(&self, function: FunctionId) -> Text {
+        self.definition(function).and_then(|definition| definition.result.clone()).unwrap_or("$_result".into())
     }
 }

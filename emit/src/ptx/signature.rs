@@ -5,7 +5,8 @@ use super::{Result, Unit, unsupported};
 use std::fmt::{Display, Write};
 use warpsat_ir::{Align, Attributes, Diagnostic, Float, Function, FunctionId, Linkage, Span, Type};
 
-pub const RESULT_NAME: &str = "$_result";
+/// The attributes for block sizes and registers, which promises and the optimizer can change.
+pub const LAUNCH_BOUNDS: [&str; 4] = ["nvvm.reqntid", "nvvm.maxntid", "nvvm.minctasm", "nvvm.maxnreg"];
 /// Twice what a kernel can take. Copies of a device function's parameters cannot be loops.
 const MOST_PARAM_BYTES: u64 = 1 << 16;
 /// The largest alignment that a `.param` can have.
@@ -88,7 +89,7 @@ impl Unit<'_> {
         }
         if function.result != Type::Void {
             let slot = self.slot(function.result, &function.result_attributes, false, span)?;
-            append!(out, "({}) ", slot.declaration(RESULT_NAME));
+            append!(out, "({}) ", slot.declaration(self.names.result(id)));
         }
         let mut params = Vec::new();
         for (index, param) in function.params.iter().enumerate() {
@@ -116,7 +117,7 @@ impl Unit<'_> {
         Ok(out)
     }
 
-    fn launch_bounds(&self, kernel: &Function, out: &mut String) -> Result<()> {
+    pub(super) fn launch_bounds(&self, kernel: &Function, out: &mut String) -> Result<()> {
         let (attributes, span) = (&kernel.attributes, kernel.symbol.span);
         // PTX forbids both of a pair; the exact one says more.
         let threads =
@@ -126,7 +127,9 @@ impl Unit<'_> {
             false => ("nvvm.maxclusterrank", "maxclusterrank"),
         };
         for (name, directive) in [threads, ("nvvm.minctasm", "minnctapersm"), ("nvvm.maxnreg", "maxnreg"), clusters] {
-            let Some(text) = attributes.text(name) else { continue };
+            // A listing keeps its directives for clusters.
+            let is_written = LAUNCH_BOUNDS.contains(&name) || self.module.listing.is_none();
+            let Some(text) = attributes.text(name).filter(|_| is_written) else { continue };
             let numbers: Option<Vec<u32>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
             let Some(numbers) = numbers.filter(|numbers| numbers.len() <= 3) else {
                 let message = format!("`{name}` of the kernel `{}` is malformed", kernel.symbol.name);

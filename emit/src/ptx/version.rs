@@ -11,7 +11,7 @@ const FOR_UNKNOWN_ASM: u32 = 87;
 pub fn initial(module: &Module, target: &Target) -> u32 {
     let features = module.functions.values().filter_map(|function| function.attributes.text("target-features"));
     let stated = features.flat_map(|list| list.split(',')).filter_map(|name| name.strip_prefix("+ptx")?.parse().ok());
-    let has_asm = !module.asms.is_empty() || !module.module_asm.is_empty();
+    let has_asm = !module.asms.is_empty() && module.listing.is_none() || !module.module_asm.is_empty();
     let for_asm = if has_asm { stated.max().unwrap_or(FOR_UNKNOWN_ASM) } else { 0 };
     target.first_ptx_version().unwrap_or(0).max(OLDEST).max(for_asm)
 }

@@ -7,10 +7,16 @@ use crate::{Asm, Vendor};
 
 const PURE_PTX: &str = "abs add addc and bfe bfi bfind bmsk brev clz cnot copysign cos cvt cvta div dp2a dp4a ex2 fma \
     fns isspacep lg2 lop3 mad mad24 madc max min mov mul mul24 neg not or popc prmt rcp rem rsqrt sad selp set setp shf \
-    shl shr sin slct sqrt sub subc szext tanh testp vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vmax vmin vsub xor";
+    shl shr sin slct sqrt sub subc szext tanh testp vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vavrg2 vavrg4 \
+    vmad vmax vmax2 vmax4 vmin vmin2 vmin4 vset vset2 vset4 vshl vshr vsub vsub2 vsub4 xor";
 
 const PURE_AMDGCN: &str = "v_add v_sub v_mul v_mad v_fma v_min v_max v_and v_or v_xor v_not v_mov v_lshl v_lshlrev \
     v_lshrrev v_ashrrev v_bfe v_bfi v_bfrev v_cvt v_perm v_rcp v_rsq v_sqrt v_exp v_log v_pk";
+
+/// Whether a PTX instruction of this name only computes its first operand from the others.
+pub fn is_pure_ptx(mnemonic: &str) -> bool {
+    in_family(mnemonic, PURE_PTX)
+}
 
 /// Whether an asm may take the carry flag from another, or leave it for one.
 pub(super) fn shares_carry(asm: &Asm, vendor: Vendor) -> bool {
@@ -121,7 +127,10 @@ impl<'a> Reading<'a> {
             let is_local = self.scopes.iter().flatten().any(|name| *name == word);
             if word.strip_prefix('%').is_some_and(is_constant_register) {
                 effects.per_thread = true;
-            } else if !is_local && !word.starts_with(|c: char| c == '$' || c.is_ascii_digit()) {
+            } else if !is_local
+                && !matches!(word, "_" | "WARP_SZ")
+                && !word.starts_with(|c: char| c == '$' || c.is_ascii_digit())
+            {
                 // A clock, or a register or variable that other asm shares.
                 effects.sequenced = true;
             }
@@ -141,23 +150,30 @@ impl<'a> Reading<'a> {
         if has(&["cc"]) {
             (self.carry_set, self.carry_pending) = (true, true);
         }
-        if is(PURE_PTX) {
+        if is_pure_ptx(mnemonic) {
             return Some(());
         }
         effects.per_thread = true;
         if is("activemask") {
             effects.lanes = effects.lanes.max(Lanes::Active);
-        } else if is("shfl vote match redux mma") {
+        } else if is("shfl vote match redux mma movmatrix wmma.mma") {
             (effects.lanes, effects.sequenced) = (Lanes::Masked, true);
-        } else if is("nanosleep pmevent") {
+        } else if is("nanosleep pmevent prefetch prefetchu") {
             effects.sequenced = true;
-        } else if is("ld ldu tex st") && !has(&["acquire", "release", "relaxed", "mmio", "async", "bulk"]) {
-            let spaces = if has(&["global"]) { Spaces::GLOBAL } else { Spaces::all() };
-            let reach = if is("st") { &mut effects.writes } else { &mut effects.reads };
+        } else if is("ld ldu tex tld4 ldmatrix wmma.load st stmatrix wmma.store")
+            && !has(&["acquire", "release", "relaxed", "mmio", "async", "bulk"])
+        {
+            let named = [("global", Spaces::GLOBAL), ("shared", Spaces::SHARED), ("const", Spaces::CONSTANT)];
+            let named = named.iter().find(|space| has(&[space.0])).map(|space| space.1);
+            let spaces = named.unwrap_or(if is("tex tld4") { Spaces::GLOBAL } else { Spaces::all() });
+            let reach = if is("st stmatrix wmma.store") { &mut effects.writes } else { &mut effects.reads };
             *reach = Reach::Anywhere(if let Reach::Anywhere(earlier) = *reach { earlier | spaces } else { spaces });
             // These go to the second-level cache, so a loop can wait on them.
             effects.sequenced |= has(&["volatile", "cv", "cg"]);
             effects.may_fault = true;
+            if has(&["aligned"]) {
+                (effects.lanes, effects.sequenced) = (Lanes::Masked, true);
+            }
         } else {
             return None;
         }

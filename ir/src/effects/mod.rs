@@ -7,6 +7,7 @@ mod asm;
 mod intrinsics;
 mod summaries;
 
+pub use asm::is_pure_ptx;
 pub use intrinsics::{broadcasts, selected_operand};
 
 use crate::{AsmId, Body, FunctionId, Module, Op, Ordering, Safeguard, Scope, Space, Synchronization, Template, Value};
@@ -194,6 +195,10 @@ impl<'m> EffectTable<'m> {
         let inst = &body[value];
         let operand = |ty| Reach::Operand { index: 0, bytes: Some(self.module.store_size(ty)) };
         let (access, reads, writes) = match inst.op {
+            // In PTX, a thread that has seen a write may go on to read that word plainly, so to later loads this is one.
+            Op::Load(access) if !access.is_plain() && self.module.listing.is_some() => {
+                (access, operand(inst.ty), operand(inst.ty))
+            }
             Op::Load(access) => (access, operand(inst.ty), Reach::Nothing),
             Op::Store(access) => (access, Reach::Nothing, operand(body[inst.args[1]].ty)),
             Op::Atomic(_, access) | Op::CompareExchange { access, .. } => {

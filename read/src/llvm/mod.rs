@@ -39,6 +39,7 @@ pub fn read(text: &str) -> Result<Module> {
     }
     parser.name_processor();
     validate(&parser.module)?;
+    crate::ptx::lift_inline_asm(&mut parser.module);
     Ok(parser.module)
 }
 

@@ -32,6 +32,7 @@ pub fn read(text: &str) -> Result<Module> {
     };
     parser.module_forms()?;
     validate(&parser.module)?;
+    crate::ptx::lift_inline_asm(&mut parser.module);
     Ok(parser.module)
 }
 

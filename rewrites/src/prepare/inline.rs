@@ -1,5 +1,6 @@
 //! Inlining small functions, and those that an unoptimized build left as calls.
 
+use super::Prepared;
 use cranelift_entity::SecondaryMap;
 use std::rc::Rc;
 use warpsat_ir::analysis::Context;
@@ -14,8 +15,8 @@ const MAX_GROWTH: usize = 20_000;
 /// Function attributes that change what instructions mean.
 const MODES: &[&str] = &["denormal-fp-math", "denormal-fp-math-f32", "unsafe-fp-math", "target-features"];
 
-/// Gives the number of calls that it inlined.
-pub(super) fn inline_calls(context: Context, body: &mut Body) -> usize {
+/// Also puts the operations of an inline asm in its place, where the reader has found them.
+pub(super) fn inline_calls(context: Context, body: &mut Body, done: &mut Prepared) {
     let module = context.effects.module;
     let mut sizes = Map::<FunctionId, Option<usize>>::default();
     // Each block comes with the functions that it was inlined from, so that recursion stays a call.
@@ -24,11 +25,16 @@ pub(super) fn inline_calls(context: Context, body: &mut Body) -> usize {
     let is_slot = |&(_, value): &(Block, Value)| matches!(body[value].op, Op::Alloca { .. });
     let own_slots: Set<Value> =
         body.insts().filter(|entry| is_slot(entry) && entry.0 != body.entry()).map(|entry| entry.1).collect();
-    let (mut replacements, mut budget, mut count) = (Replacements::default(), MAX_GROWTH, 0);
+    let (mut replacements, mut budget) = (Replacements::default(), MAX_GROWTH);
     while let Some((block, within)) = work.pop() {
         // Going backwards, each split moves only the instructions up to the call that came before.
         for index in (0..body[block].insts.len()).rev() {
             let call = body[block].insts[index];
+            if let Some(operations) = module.asm_body(body, &body[call]) {
+                splice(context.effects, body, block, index, operations, &mut replacements);
+                done.lifted_asms += 1;
+                continue;
+            }
             let Op::Call(id) = body[call].op else { continue };
             let size = *sizes.entry(id).or_insert_with(|| inlined_size(context, &module.functions[id]));
             let (Some(size), Some(callee)) = (size, &module.functions[id].body) else { continue };
@@ -36,15 +42,15 @@ pub(super) fn inline_calls(context: Context, body: &mut Body) -> usize {
                 let within: Rc<[FunctionId]> = within.iter().copied().chain([id]).collect();
                 let blocks = splice(context.effects, body, block, index, callee, &mut replacements);
                 work.extend(blocks.into_iter().map(|block| (block, within.clone())));
-                (budget, count) = (budget - size, count + 1);
+                budget -= size;
+                done.inlined_calls += 1;
             }
         }
     }
-    if count > 0 {
+    if done.inlined_calls + done.lifted_asms > 0 {
         body.replace_operands(&replacements);
         gather_allocas(body, &own_slots);
     }
-    count
 }
 
 /// Moves the fixed-size allocas to the entry, but for those that the input had elsewhere: they are new each time.
@@ -75,6 +81,7 @@ fn inlined_size(context: Context, callee: &Function) -> Option<usize> {
     for (block, value) in body.insts() {
         let inst = &body[value];
         let must_stay = match inst.op {
+            Op::Asm(_) if context.effects.module.asm_body(body, inst).is_some() => false,
             Op::Asm(_) | Op::Opaque(_) => context.effects.of(body, value).unique,
             Op::Alloca { .. } => block != body.entry() || !inst.args.is_empty(),
             // Calls from two arms reach the same barrier, and their copies would not.
@@ -141,7 +148,8 @@ pub(super) fn splice(
 
 /// A callee's instruction as the caller's own.
 fn adopted(inst: &Inst, site: &Inst) -> Inst {
-    let mut copy = Inst { location: site.location, ..inst.clone() };
+    let span = if matches!(site.op, Op::Asm(_)) { site.span } else { inst.span };
+    let mut copy = Inst { location: site.location, span, ..inst.clone() };
     copy.drop_local_promises();
     if let Some(notes) = &mut copy.notes {
         // `tail` promises not to touch the calling function's stack, which is now another one.

@@ -28,12 +28,14 @@ const MAX_PROMOTIONS: usize = 4;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Prepared {
     pub inlined_calls: usize,
+    pub lifted_asms: usize,
     pub promoted_slots: usize,
 }
 
 pub fn prepare(context: Context, body: &mut Body) -> Prepared {
     tidy(body);
-    let mut done = Prepared { inlined_calls: inline::inline_calls(context, body), promoted_slots: 0 };
+    let mut done = Prepared::default();
+    inline::inline_calls(context, body, &mut done);
     for _ in 0..MAX_PROMOTIONS {
         tidy(body);
         match stack::promote_slots(context, body) {

@@ -2,7 +2,7 @@
 
 use super::{open_edges, tidy};
 use crate::shape::can_guard;
-use crate::ssa::{Twins, join_twins};
+use crate::twins::{Twins, join_twins};
 use warpsat_ir::analysis::{Context, Flow};
 use warpsat_ir::{Body, Op};
 

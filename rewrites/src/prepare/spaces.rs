@@ -1,9 +1,8 @@
 //! Address-space inference: accesses through generic pointers whose space is known use pointers into that space.
 
-use cranelift_entity::SecondaryMap;
 use warpsat_ir::analysis::{Context, Dominators, Origins};
 use warpsat_ir::effects::Spaces;
-use warpsat_ir::{Body, Inst, Map, Op, Opcode, Replacements, Space, Type, Value};
+use warpsat_ir::{Body, Followers, Inst, Map, Op, Opcode, Replacements, Space, Type, Value};
 
 pub(super) fn infer_spaces(context: Context, body: &mut Body) {
     let origins = Origins::new(context, body, &Dominators::new(body));
@@ -38,8 +37,7 @@ struct Rewriter {
     specific: Map<(Value, Space), Value>,
     /// Copies that still have generic operands.
     unfinished: Vec<(Value, Space)>,
-    /// The new instructions that go right after each old value.
-    followers: SecondaryMap<Value, Vec<Value>>,
+    followers: Followers,
     /// Generic phis, and the casts of their copies that stand in for them.
     superseded: Vec<(Value, Value)>,
 }
@@ -54,40 +52,24 @@ impl Rewriter {
             Op::Math(Opcode::SpaceCast) if body[inst.args[0]].ty == ty => inst.args[0],
             op @ (Op::Undef | Op::Poison) => body.constant(op, ty, &[]),
             op @ (Op::PtrAdd { .. } | Op::Phi | Op::Math(Opcode::Select | Opcode::Freeze)) => {
-                let copy = self.follow(body, generic, Inst { ty, ..inst.clone() });
+                let copy = self.followers.add(body, generic, Inst { ty, ..inst.clone() });
                 self.unfinished.push((copy, space));
                 // The cast from global memory is free, and saves a loop from carrying both pointers.
                 if op == Op::Phi && space == Space::GLOBAL {
                     let cast = Inst::new(Opcode::SpaceCast, Type::PTR, &[copy]).at(&body[generic]);
-                    let cast = self.follow(body, generic, cast);
+                    let cast = self.followers.add(body, generic, cast);
                     self.superseded.push((generic, cast));
                 }
                 copy
             }
-            _ => self.follow(body, generic, Inst::new(Opcode::SpaceCast, ty, &[generic]).at(inst)),
+            _ => self.followers.add(body, generic, Inst::new(Opcode::SpaceCast, ty, &[generic]).at(inst)),
         };
         self.specific.insert((generic, space), specific);
         specific
     }
 
-    fn follow(&mut self, body: &mut Body, leader: Value, inst: Inst) -> Value {
-        let value = body.values.push(inst);
-        self.followers[leader].push(value);
-        value
-    }
-
     fn insert(self, body: &mut Body) {
-        let placeless = body.values.iter().filter(|(_, inst)| inst.op.is_constant() || matches!(inst.op, Op::Param(_)));
-        let mut first: Vec<Value> = placeless.flat_map(|(value, _)| &self.followers[value]).copied().collect();
-        for block in body.order.clone() {
-            let mut insts = std::mem::take(&mut first);
-            for &value in &body[block].insts {
-                insts.push(value);
-                insts.extend(&self.followers[value]);
-            }
-            insts.sort_by_key(|&value| body[value].op != Op::Phi);
-            body[block].insts = insts;
-        }
+        self.followers.insert(body);
         let mut replacements = Replacements::default();
         self.superseded.into_iter().for_each(|(phi, cast)| replacements.insert(phi, cast));
         body.replace(&replacements);

@@ -1,9 +1,9 @@
 //! Keeping stack slots in registers.
 
-use crate::ssa::{Joins, Variable};
 use cranelift_entity::SecondaryMap;
 use std::collections::BTreeMap;
 use warpsat_ir::analysis::{Context, Dominators};
+use warpsat_ir::ssa::{Joins, Variable};
 use warpsat_ir::{Block, Body, Op, Opcode, Replacements, Set, Type, Value};
 
 /// A pointer that is a known number of bytes into an alloca.

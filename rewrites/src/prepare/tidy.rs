@@ -1,7 +1,7 @@
 //! Tidying the CFG. No instruction is copied, and none moves past a branch that can go both ways.
 
 use cranelift_entity::SecondaryMap;
-use warpsat_ir::analysis::Dominators;
+
 use warpsat_ir::{Block, Body, Op, Replacements, Value};
 
 /// Removes decided branches, unreachable blocks, needless phis and needless jumps.
@@ -11,7 +11,7 @@ pub fn tidy(body: &mut Body) -> bool {
     loop {
         let folded = fold_branches(body);
         decided |= folded;
-        remove_unreachable(body);
+        body.remove_unreachable();
         let simplified = remove_needless_phis(body);
         join_straight_lines(body);
         let has_decided_branch = |body: &Body| body.order.iter().any(|&block| decided_target(body, block).is_some());
@@ -51,16 +51,6 @@ fn fold_branches(body: &mut Body) -> bool {
         folded = true;
     }
     folded
-}
-
-fn remove_unreachable(body: &mut Body) {
-    let dominators = Dominators::new(body);
-    if dominators.order().len() < body.order.len() {
-        body.order.retain(|&block| dominators.is_reachable(block));
-        for &block in dominators.order() {
-            body.retain_preds(block, |pred| dominators.is_reachable(pred));
-        }
-    }
 }
 
 /// Replaces each phi that has only one operand besides itself.

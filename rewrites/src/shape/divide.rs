@@ -6,7 +6,7 @@
 use super::Cost;
 use super::gate::Gate;
 use super::terms::{Emitter, Term, Terms};
-use crate::ssa::Twins;
+use crate::twins::Twins;
 use warpsat_egraph::Oracle;
 use warpsat_ir::analysis::LoopView;
 use warpsat_ir::{Body, Inst, Op, Opcode, Replacements, Set, Type, Value};

@@ -4,7 +4,8 @@ use super::gate::{jump_in, offset_by, redirect};
 use super::guard::GuardPlan;
 use super::terms::Emitter;
 use super::walk::Rows;
-use crate::ssa::{Joins, Twins, Variable, join_twins};
+use crate::twins::{Twins, join_twins};
+use warpsat_ir::ssa::{Joins, Variable};
 use warpsat_ir::{Block, Body, Flags, Inst, Map, Op, Opcode, Replacements, Type, Value};
 
 /// A word of memory whose loads take what the loop last stored, once it has stored anything.

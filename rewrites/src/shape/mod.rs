@@ -48,7 +48,7 @@ pub use straight::{StraightPlan, plan_straight_guards};
 pub use subnormal::skip_subnormal_scaling;
 pub use widen::{Bundles, find_bundles, fuse_bundles};
 
-use crate::ssa::{Twins, join_twins};
+use crate::twins::{Twins, join_twins};
 use warpsat_ir::analysis::Context;
 use warpsat_ir::{Attributes, Body, Op, Replacements, Set, Type, Value};
 

@@ -5,7 +5,7 @@ use super::schedule::pure_cone;
 
 use super::walk::Position;
 use super::{Cost, MAX_VERSIONS, Machine, can_guard, split_offset};
-use crate::ssa::Twins;
+use crate::twins::Twins;
 use warpsat_egraph::{Across, Oracle};
 use warpsat_ir::effects::{Reach, Spaces};
 use warpsat_ir::{Block, Body, Inst, Map, Op, Set, Type, Value};

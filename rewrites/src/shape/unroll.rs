@@ -6,7 +6,7 @@ use super::broadcast;
 use super::gate::{WIDEST, jump_in, offset_by, redirect};
 use super::terms::Emitter;
 use super::walk::{Position, Rows};
-use crate::ssa::Twins;
+use crate::twins::Twins;
 use std::collections::BTreeSet;
 use warpsat_ir::{Block, Body, Copies, Flags, Inst, Map, Op, Opcode, Type, Value};
 

@@ -20,7 +20,7 @@ impl Code {
 
     fn divide_natively(&self, name: &str, signed: bool, x: Val, y: Val) -> Val {
         let whole = || self.op(name, Ty::int(signed, x.bits), &[x, y]);
-        if x.bits == 32 {
+        if x.bits == 32 || self.is_lowered {
             return whole();
         }
         // Most 64-bit operands fit 32 bits, where division takes a fraction of the time.

@@ -51,6 +51,8 @@ impl Display for Label {
 #[derive(Default)]
 pub struct Code {
     pub sm: u32,
+    /// Whether the input is PTX. Its compiler has then chosen what to fuse, and which divisions to narrow.
+    pub is_lowered: bool,
     /// Whether single-precision arithmetic flushes subnormal numbers to zero.
     flush: Cell<bool>,
     text: RefCell<String>,
@@ -67,8 +69,8 @@ impl Scalars<Val> for Code {
 
 impl Code {
     /// The labels below `reserved_labels` are the caller's.
-    pub fn new(sm: u32, flush: bool, reserved_labels: u32) -> Self {
-        Self { sm, flush: flush.into(), labels: reserved_labels.into(), ..Self::default() }
+    pub fn new(sm: u32, flush: bool, is_lowered: bool, reserved_labels: u32) -> Self {
+        Self { sm, is_lowered, flush: flush.into(), labels: reserved_labels.into(), ..Self::default() }
     }
 
     pub fn line(&self, instruction: fmt::Arguments<'_>) {

@@ -4,18 +4,7 @@ use super::super::code::{Val, Vals};
 use super::{Lowering, Result};
 use crate::inline_asm::{self, malformed};
 use crate::scalars::*;
-use warpsat_ir::{AsmId, Op, Type, Value};
-
-fn register_bits(constraint: &str) -> Option<u32> {
-    constraint.chars().find_map(|letter| match letter {
-        'b' => Some(1),
-        'c' | 'h' => Some(16),
-        'r' | 'f' => Some(32),
-        'l' | 'd' | 'N' => Some(64),
-        'q' => Some(128),
-        _ => None,
-    })
-}
+use warpsat_ir::{AsmId, Op, Type, Value, register_bits};
 
 /// What `$n` stands for.
 #[derive(Clone)]
@@ -56,7 +45,10 @@ impl Lowering<'_> {
         let unique = self.unit.asm_count.replace(self.unit.asm_count.get() + 1);
         let text =
             inline_asm::substitute(inst, &asm.text, unique, ["//", "$L__"], |i| Some(operands.get(i)?.text.clone()))?;
-        code.verbatim(format_args!("\t// begin inline asm\n\t{text}\n\t// end inline asm\n"));
+        match self.unit.module.listing {
+            Some(_) => code.verbatim(format_args!("\t{text}\n")),
+            None => code.verbatim(format_args!("\t// begin inline asm\n\t{text}\n\t// end inline asm\n")),
+        }
 
         let outputs: Vec<_> = operands.iter().filter_map(|operand| Some((operand.output?, &operand.text))).collect();
         let types = inline_asm::result_types(self.unit.module, inst, outputs.len())?;

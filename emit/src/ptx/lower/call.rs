@@ -1,7 +1,7 @@
 //! Calls and returns under the PTX ABI.
 
 use super::super::code::{Address, State, Val, Vals, put};
-use super::super::signature::{RESULT_NAME, Slot};
+use super::super::signature::Slot;
 use super::{Lowering, Result};
 use crate::scalars::*;
 use smallvec::smallvec;
@@ -40,7 +40,7 @@ impl<'a> Lowering<'a> {
         if let Some(&value) = self.inst().args.first() {
             let attributes = &self.function.result_attributes;
             let slot = self.unit.slot(self.function.result, attributes, false, self.inst().span)?;
-            self.send(&param_address(RESULT_NAME, slot), slot, value, attributes)?;
+            self.send(&param_address(&self.unit.names.result(self.id), slot), slot, value, attributes)?;
         }
         put!(self.code, "ret");
         Ok(())

@@ -52,7 +52,9 @@ impl<'a> Lowering<'a> {
     fn fused(&self, opcode: Opcode) -> Option<Vals> {
         let inst = self.inst();
         match (opcode, inst.ty) {
-            (FAdd | FSub, _) if inst.flags.contains(Flags::CONTRACT) => self.fused_multiply_add(opcode),
+            (FAdd | FSub, _) if inst.flags.contains(Flags::CONTRACT) && !self.code.is_lowered => {
+                self.fused_multiply_add(opcode)
+            }
             (FDiv, Type::Float(kind)) if inst.flags.contains(Flags::AFN) => {
                 let root = self.nearby(inst.args[1], Sqrt, Flags::AFN)?;
                 let is_one =

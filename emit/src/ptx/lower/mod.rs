@@ -73,7 +73,7 @@ fn label(block: Block) -> Label {
     Label(block.index() as u32)
 }
 
-/// Appends the body, with its braces.
+/// Appends what stands between the braces of a body.
 pub(super) fn write_body(unit: &Unit<'_>, id: FunctionId, body: &Body, out: &mut String) -> Result<()> {
     let (function, facts) = (&unit.module.functions[id], &Facts::new(unit, body));
     let flushes =
@@ -84,7 +84,7 @@ pub(super) fn write_body(unit: &Unit<'_>, id: FunctionId, body: &Body, out: &mut
         function,
         body,
         facts,
-        code: &Code::new(unit.sm, flushes, body.blocks.len() as u32),
+        code: &Code::new(unit.sm, flushes, unit.module.listing.is_some(), body.blocks.len() as u32),
         current: Value::default(),
         chunks: Vec::new(),
         reads: RefCell::default(),
@@ -245,7 +245,7 @@ impl<'a> Lowering<'a> {
             self.facts.dominators.order().iter().map(|&block| (block, live(block).collect())).collect();
         let renaming = coalesce::coalesce(self.body, &blocks, &text);
         let is_idle = |step: coalesce::Move| step.from.is_some_and(|from| renaming.of(from) == renaming.of(step.to));
-        out.push_str("{\n");
+
         self.frame.iter().filter(|slot| needed[slot.0]).for_each(|slot| append!(out, "\t{};\n", slot.1));
         self.code.declare_registers(out);
         out.push('\n');
@@ -262,6 +262,5 @@ impl<'a> Lowering<'a> {
                 renaming.append(&text[chunk.text.clone()], out);
             }
         }
-        out.push_str("}\n");
     }
 }

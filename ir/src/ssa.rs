@@ -1,15 +1,15 @@
 //! Building SSA form for something that has several definitions.
 
+use crate::analysis::Dominators;
+use crate::{Block, Body, Inst, Map, Op, Type, Value};
 use cranelift_entity::SecondaryMap;
-use warpsat_ir::analysis::Dominators;
-use warpsat_ir::{Block, Body, Copies, Inst, Map, Op, Type, Value};
 
 /// How many dominators are looked at for a definition, before the definitions are looked at for a dominator.
 const MAX_CLIMB: usize = 16;
 
 /// Where definitions in one CFG can meet.
-pub(crate) struct Joins {
-    dominators: Dominators,
+pub struct Joins {
+    pub dominators: Dominators,
     frontiers: SecondaryMap<Block, Vec<Block>>,
 }
 
@@ -21,7 +21,7 @@ impl Joins {
 }
 
 /// One variable. It gets a phi where its definitions meet, if a use needs one there.
-pub(crate) struct Variable<'a> {
+pub struct Variable<'a> {
     joins: &'a Joins,
     ty: Type,
     at_end: Map<Block, Value>,
@@ -58,6 +58,11 @@ impl<'a> Variable<'a> {
     /// The nearest definition above the top of a block. It may be a new phi, with no operands yet.
     fn climb(&mut self, body: &mut Body, block: Block, unfilled: &mut Vec<(Block, Value)>) -> Value {
         let (Joins { dominators, frontiers }, at_end) = (self.joins, &self.at_end);
+        if at_end.len() == 1
+            && let Some((_, &only)) = at_end.iter().find(|entry| dominators.strictly_dominates(*entry.0, block))
+        {
+            return only;
+        }
         let phis = self.phis.get_or_insert_with(|| {
             let (mut phis, mut work) = (Map::default(), Vec::from_iter(at_end.keys().copied()));
             while let Some(block) = work.pop() {
@@ -81,70 +86,6 @@ impl<'a> Variable<'a> {
                 unfilled.push((join, phi));
                 phi
             }),
-        }
-    }
-}
-
-/// Blocks that were copied and wired in, so that either they or their copies run.
-pub(crate) struct Twins {
-    pub blocks: Vec<Block>,
-    pub copies: Copies,
-}
-
-impl Twins {
-    /// Copies blocks, and makes the blocks that they lead to successors of the copies too.
-    pub fn new(body: &mut Body, blocks: Vec<Block>) -> Self {
-        let copies = body.copy_blocks(&blocks);
-        for &block in &blocks {
-            for exit in body[block].succs.clone() {
-                if copies.block(exit) == exit && !body[exit].preds.contains(&copies.block(block)) {
-                    let edge = body.edge(block, exit);
-                    body.add_pred(copies.block(block), exit, |body, phi| copies.value(body[phi].args[edge]));
-                }
-            }
-        }
-        Self { blocks, copies }
-    }
-
-    /// Inserts instructions before one of the copies.
-    pub fn insert_before(&self, body: &mut Body, copy: Value, insts: Vec<Value>) {
-        let mut blocks = self.blocks.iter().map(|&block| self.copies.block(block));
-        let found = blocks.find_map(|block| Some((block, body[block].insts.iter().position(|&value| value == copy)?)));
-        let (block, index) = found.expect("the instruction is in a copied block");
-        body[block].insts.splice(index..index, insts);
-    }
-}
-
-/// Makes each use of a copied value, outside its own set of blocks, take whichever of the two ran last.
-pub(crate) fn join_twins(body: &mut Body, twins: &[Twins]) {
-    if twins.is_empty() {
-        return;
-    }
-    let joins = Joins::new(body);
-    let mut sets = Map::<Block, usize>::default();
-    let mut variables = Map::<Value, (usize, Variable)>::default();
-    for (set, Twins { blocks, copies }) in twins.iter().enumerate() {
-        for &block in blocks {
-            sets.insert(block, set);
-            for &value in body[block].insts.iter().filter(|&&value| body[value].ty != Type::Void) {
-                let mut variable = Variable::new(&joins, body[value].ty);
-                variable.define(block, value);
-                variable.define(copies.block(block), copies.value(value));
-                variables.insert(value, (set, variable));
-            }
-        }
-    }
-    let users: Vec<_> = body.insts().collect();
-    for (block, user) in users {
-        for index in 0..body[user].args.len() {
-            let Some((set, variable)) = variables.get_mut(&body[user].args[index]) else { continue };
-            let op = body[user].op;
-            let from = if op == Op::Phi { body[block].preds[index] } else { block };
-            if sets.get(&from) != Some(set) {
-                // Debug records must not change the code, so they get no phi.
-                body[user].args[index] =
-                    if matches!(op, Op::Debug(_)) { body.poison(variable.ty) } else { variable.at_end(body, from) };
-            }
         }
     }
 }
