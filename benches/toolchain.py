@@ -11,9 +11,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "target" / "benches"
 KERNELS = ROOT / "tests" / "kernels"
+PROJECT = ROOT / "tests" / "toolchains" / "project"
 TOOLS = Path(os.environ.get("WARPSAT_TOOLS", ROOT / ".tools")).resolve()
 CUDA = TOOLS / "cuda"
 CUDA_TARGET = CUDA / "targets" / f"{platform.machine().replace('aarch64', 'sbsa')}-linux"
+CUDA_PATHS = [f"--cuda-path={CUDA_TARGET}", f"-I{CUDA_TARGET}/include/cccl"]
+HIP_PATHS = [f"--rocm-path={TOOLS}/hip", "--hip-version=7.1.0", f"--rocm-device-lib-path={TOOLS}/rocm/lib/amdgcn/bitcode"]
 
 Command = list[str | Path]
 
@@ -60,17 +63,15 @@ def clang(source: Path, gpu: str, suffix: str) -> Path:
     """Compiles CUDA at -O3, to LLVM IR for the suffix `.ll` and else to PTX."""
     output = work_file(name_of(source) + suffix)
     device = ["-xcuda", "--cuda-device-only", f"--cuda-gpu-arch={gpu}", "-Wno-unknown-cuda-version"]
-    paths = [f"--cuda-path={CUDA_TARGET}", f"-I{CUDA_TARGET}/include/cccl"]
-    run(["clang-22", *device, *paths, "-O3", "-S", *["-emit-llvm"] * (suffix == ".ll"), source, "-o", output])
+    run(["clang-22", *device, *CUDA_PATHS, "-O3", "-S", *["-emit-llvm"] * (suffix == ".ll"), source, "-o", output])
     return output
 
 
 def hip(source: Path, gpu: str) -> Path:
     """Compiles a source as HIP at -O3, to LLVM IR."""
     output = work_file(f"{gpu}/{name_of(source)}.ll")
-    device = ["-xhip", "--cuda-device-only", f"--offload-arch={gpu}", "--hip-version=7.1.0"]
-    paths = [f"--rocm-path={TOOLS}/hip", f"--rocm-device-lib-path={TOOLS}/rocm/lib/amdgcn/bitcode"]
-    run(["clang-22", *device, *paths, "-includehip/hip_runtime.h", "-O3", "-S", "-emit-llvm", source, "-o", output])
+    device = ["-xhip", "--cuda-device-only", f"--offload-arch={gpu}"]
+    run(["clang-22", *device, *HIP_PATHS, "-includehip/hip_runtime.h", "-O3", "-S", "-emit-llvm", source, "-o", output])
     return output
 
 

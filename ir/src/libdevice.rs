@@ -161,6 +161,16 @@ impl<'a> Linker<'a> {
         id
     }
 
+    fn asm(&mut self, original: AsmId) -> AsmId {
+        let (library, id) = (self.library, intern(&mut self.module.asms, &self.library.asms[original]));
+        for ((_, types), body) in library.asm_bodies.iter().filter(|lifted| lifted.0.0 == original) {
+            let (types, mut body) = (types.iter().map(|&ty| self.ty(ty)).collect(), body.clone());
+            body.rewrite(|inst| self.adopt(inst));
+            self.module.asm_bodies.insert((id, types), body);
+        }
+        id
+    }
+
     fn adopt(&mut self, inst: &mut Inst) {
         inst.op = match inst.op {
             Op::Variable(id) => self.import(Referent::Variable(id)).into(),
@@ -170,7 +180,7 @@ impl<'a> Linker<'a> {
                 Referent::Variable(_) => unreachable!("a function is imported as one"),
             },
             Op::Alloca { ty, align } => Op::Alloca { ty: self.ty(ty), align },
-            Op::Asm(id) => Op::Asm(intern(&mut self.module.asms, &self.library.asms[id])),
+            Op::Asm(id) => Op::Asm(self.asm(id)),
             Op::Opaque(id) => Op::Opaque(intern(&mut self.module.templates, &self.library.templates[id])),
             Op::Debug(id) => Op::Debug(intern(&mut self.module.templates, &self.library.templates[id])),
             op => op,

@@ -32,9 +32,6 @@ pub struct Options {
     /// Tune for launches with too few threads to fill the GPU, or with many; by default, guess from each kernel
     #[cfg_attr(feature = "cli", arg(long, value_name = "few|many", value_parser = threads, help_heading = "Optimizer"))]
     pub threads: Option<Threads>,
-    /// Keep each multiplication and addition apart, as nvcc's `--fmad=false` does
-    #[cfg_attr(feature = "cli", arg(long, conflicts_with = "fast_math", help_heading = "Optimizer"))]
-    pub no_fma: bool,
     /// Make no second version of any code behind a run-time test
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Optimizer"))]
     pub no_guards: bool,
@@ -55,9 +52,6 @@ impl Options {
             let Some(body) = &mut function.body else { continue };
             if self.fast_math {
                 allow_fast_math(body);
-            }
-            if self.no_fma {
-                body.values.values_mut().for_each(|inst| inst.flags -= Flags::CONTRACT);
             }
             if function.kernel {
                 function.params.iter_mut().for_each(|param| self.declare_parameter(param));

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod dialects;
+mod nvcc;
 mod sources;
 
 use std::path::Path;

@@ -8,6 +8,18 @@ use std::process::Command;
 const SCALED: &str = "extern \"C\" __global__ void k(int *p) { *p *= FACTOR; }";
 
 #[test]
+fn cuda_goes_through_nvcc_on_every_command() {
+    let on_gemm =
+        |arguments: &[&str]| succeed(warpsat(arguments).arg("examples/gemm_naive.cu").current_dir(path("")), "").stdout;
+    let ptx = on_gemm(&["opt", "--target", "sm_90"]);
+    assert!(ptx.contains(".target sm_90") && ptx.contains(".maxnreg") && !ptx.contains(".loc"), "{ptx}");
+    assert!(on_gemm(&["explain"]).contains("gemm_naive.cu:7"));
+    let launch = "--launch=tests/kernels/everyday/gemm_naive.json";
+    assert!(on_gemm(&["run", launch]).contains("361 x f32"));
+    assert!(on_gemm(&["check", launch, "--launches=3"]).contains("This is testing"));
+}
+
+#[test]
 fn cuda_goes_through_clang_with_its_flags_and_lines() {
     let root = common::cuda_target();
     let mut command = warpsat(&["explain", "tests/inputs/explained.cu", "--compiler", "clang-22", "--"]);

@@ -21,7 +21,7 @@ impl Unit<'_> {
             }
             match function.body.as_ref().filter(|_| !is_frozen && !definition.is_unimproved) {
                 Some(body) => {
-                    text.push_str("{\n");
+                    text.push_str("{\n\t// Optimized by warpsat\n");
                     definition.declarations.iter().for_each(|&span| append!(text, "\t{}\n", listing.part(span)));
                     lower::write_body(self, id, body, &mut text)?;
                     text.push('}');

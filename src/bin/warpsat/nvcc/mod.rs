@@ -113,6 +113,7 @@ impl Nvcc {
         let Some(plan) = Plan::of(Command::new(program), arguments)?.filter(Plan::wants_optimizing) else {
             return Ok(None);
         };
+        plan.check()?;
         let folder = tempfile::Builder::new().prefix("warpsat").tempdir()?;
         let words: Vec<OsString> = std::env::args_os().collect();
         let own_options = words[1..position(&words).unwrap_or(1)].iter().filter(|&word| word != REPORT).cloned();
@@ -120,7 +121,7 @@ impl Nvcc {
             folder: folder.path().into(),
             cicc: plan.tool("cicc")?,
             ptxas: plan.tool("ptxas")?,
-            options: own_options.chain(plan.options()?.map(Into::into)).collect(),
+            options: own_options.chain(plan.limits_registers().then(|| "--cooperative".into())).collect(),
             report: self.report,
             cooperative: self.options.cooperative,
             assembles: plan.assembles(),

@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-/// The `.maxnreg` that the optimizer may add. It would overrule a lower `-maxrregcount`.
+/// The `.maxnreg` that the optimizer may add.
 const ADDED_REGISTER_LIMIT: u32 = 64;
 
 pub struct Plan {
@@ -67,19 +67,21 @@ impl Plan {
         flags.filter(|flag| names.contains(&flag.0)).last().map(|flag| flag.1)
     }
 
-    /// The options of `warpsat opt` for what the command line says and the PTX does not.
-    pub fn options(&self) -> Result<impl Iterator<Item = &'static str>> {
+    /// Fails if the PTX that we would write is not what runs, or if we cannot see how it is assembled.
+    pub fn check(&self) -> Result<()> {
         if self.flag(&["optf", "options-file"]).is_some() {
             return Err("ptxas has options in a file".into());
         }
         if self.flag(&["lto", "olto"]).is_some() && !self.assembles() {
             return Err("with -dlto, the linker makes the code from NVVM IR, and no PTX is assembled".into());
         }
+        Ok(())
+    }
+
+    /// Whether the command line limits the registers in a way that a `.maxnreg` of ours would undo.
+    pub fn limits_registers(&self) -> bool {
         let is_low = |limit: &str| limit.parse().map_or(true, |limit: u32| limit < ADDED_REGISTER_LIMIT);
-        let has_few_registers = self.flag(&["maxreg", "maxrregcount"]).is_some_and(is_low)
-            || self.flag(&["maxntid", "minnctapersm"]).is_some();
-        let is_unfused = matches!(self.flag(&["fmad"]), Some("0" | "false"));
-        Ok([has_few_registers.then_some("--cooperative"), is_unfused.then_some("--no-fma")].into_iter().flatten())
+        self.flag(&["maxreg", "maxrregcount"]).is_some_and(is_low) || self.flag(&["maxntid", "minnctapersm"]).is_some()
     }
 
     fn setting(&self, name: &str) -> Option<&OsStr> {

@@ -130,9 +130,6 @@ impl Job {
             return Err("its PTX does not go to a plain file".into());
         }
         let text = fs::read_to_string(ptx).map_err(|error| format!("its PTX cannot be read: {error}"))?;
-        if !text.contains(".entry") && !text.contains(".func") {
-            return Ok(());
-        }
         if text.contains("_optix_") {
             return Err("OptiX compiles its PTX in a way of its own".into());
         }
@@ -144,11 +141,14 @@ impl Job {
         if !optimized.status.success() {
             return Err(complaint(&optimized).into());
         }
-        if !self.assembles {
-            self.check_syntax(&optimized.stdout, gpu)?;
+        let new = String::from_utf8(optimized.stdout)?;
+        if new.trim_end() != text.trim_end() {
+            if !self.assembles {
+                self.check_syntax(new.as_bytes(), gpu)?;
+            }
+            fs::write(self.record_of(ptx), serde_json::to_vec(&Original { title: title.into(), text, cooperative })?)?;
+            files::replace(ptx, &new)?;
         }
-        fs::write(self.record_of(ptx), serde_json::to_vec(&Original { title: title.into(), text, cooperative })?)?;
-        files::replace(ptx, &String::from_utf8(optimized.stdout)?)?;
         if self.report {
             say(&format!("warpsat: {title}\n{}", String::from_utf8_lossy(&optimized.stderr).trim_end()));
         }
@@ -156,7 +156,7 @@ impl Job {
     }
 
     fn check_syntax(&self, ptx: &[u8], gpu: &str) -> Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        let mut file = tempfile::NamedTempFile::with_suffix_in(".ptx", &self.folder)?;
         file.write_all(ptx)?;
         let checked = Command::new(&self.ptxas).args(["--compile-only", "-arch", gpu]).arg(file.path()).output()?;
         if checked.status.success() { Ok(()) } else { Err(refusal(&checked).into()) }
