@@ -42,6 +42,8 @@
 #![forbid(unsafe_code)]
 
 mod check;
+#[cfg(feature = "cli")]
+pub mod configuration;
 mod explain;
 mod input;
 mod optimize;
@@ -52,11 +54,39 @@ mod render;
 pub mod study;
 
 pub use check::{Checked, Verdict, check, program};
+#[cfg(feature = "cli")]
+pub use configuration::Configuration;
 pub use explain::{Entry, Explanation, Site, explain};
 pub use input::{decode, is_bitcode, read, read_for};
-pub use optimize::{Options, Progress, Report, Threads, optimize, optimize_with, optimize_with_progress};
+pub use optimize::{Options, Progress, Report, Statistics, Threads, optimize, optimize_with, optimize_with_progress};
 pub use output::{Format, emit};
 pub use render::{render, render_fault};
 pub use warpsat_exec as exec;
 pub use warpsat_ir::{self as ir, BlockShape, Diagnostic, Module, Target};
 pub use warpsat_read::limits;
+
+/// Rewrite rules, for [`Options::rules`]. `docs/rules.md` describes their language.
+///
+/// ```
+/// use warpsat::rules::{Rule, Rules};
+///
+/// let own = Rule::parse("mine", "(rule mirror (ctpop (bitreverse ?x)) => (ctpop ?x))")?;
+/// let rules = Rules::select(&own, &[], &["floats".into()])?;
+/// let options = warpsat::Options { rules: Some(rules.into()), ..Default::default() };
+/// assert_eq!(&*options.rules().all()[0].name, "mirror");
+/// # Ok::<(), warpsat::Diagnostic>(())
+/// ```
+pub mod rules {
+    pub use warpsat_rewrites::language::*;
+    pub use warpsat_rewrites::{Scheduler, Stop, Work};
+}
+
+/// Extractors and cost models, for [`Options::extractor`] and [`Options::costs`]. `examples/own_extractor.rs` and
+/// `examples/own_cost_model.rs` write one of each.
+pub mod extraction {
+    #[cfg(feature = "cli")]
+    pub use warpsat_extract::Ilp;
+    pub use warpsat_extract::{
+        Class, CostModel, CostTable, Costs, Extractor, Form, Problem, Refinement, Selection, Timing, Tree,
+    };
+}

@@ -3,9 +3,12 @@
 use warpsat_ir::{Diagnostic, Module, Span, Target, Vendor};
 
 /// What [`emit`] writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
 pub enum Format {
     /// The target's own assembly.
+    #[default]
     Assembly,
     /// NVIDIA's assembly.
     Ptx,
@@ -51,10 +54,18 @@ impl Format {
 /// Writes a module. LLVM IR names the GPU that the module names: see [`Module::move_to`].
 pub fn emit(module: &Module, target: &Target, format: Format) -> Result<String, Diagnostic> {
     format.check(&Target::choose(module, Some(target))?)?;
-    match format {
-        Format::Llvm => warpsat_emit::llvm(&*module.without_listing()?),
-        Format::Assembly | Format::Amdgcn if target.vendor() == Vendor::Amd => warpsat_emit::amdgcn(module, target),
-        Format::Assembly | Format::Amdgcn | Format::Ptx => warpsat_emit::ptx(module, target),
-        Format::Sexpr => warpsat_emit::sexpr(&*module.without_listing()?, target),
+    let (text, comment) = match format {
+        Format::Llvm => (warpsat_emit::llvm(&*module.without_listing()?)?, ";"),
+        Format::Assembly | Format::Amdgcn if target.vendor() == Vendor::Amd => {
+            (warpsat_emit::amdgcn(module, target)?, ";")
+        }
+        Format::Assembly | Format::Amdgcn | Format::Ptx => (warpsat_emit::ptx(module, target)?, "//"),
+        Format::Sexpr => (warpsat_emit::sexpr(&*module.without_listing()?, target)?, ";"),
+    };
+    if module.unproved_rules.is_empty() {
+        return Ok(text);
     }
+    // `ptxas` takes only ASCII, even in a comment.
+    let names: Vec<String> = module.unproved_rules.iter().map(|name| format!("`{}`", name.escape_default())).collect();
+    Ok(format!("{comment} UNPROVED: this code may be wrong, since nothing has checked {}.\n{text}", names.join(", ")))
 }

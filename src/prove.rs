@@ -1,30 +1,49 @@
 //! Shows that rules are right. This runs z3 and threads, so it comes only with the feature `cli`.
 
-use crate::Options;
 use crate::optimize::{Settings, optimize_functions};
+use crate::rules::{Rule, Rules};
+use crate::{Diagnostic, Options};
 use rayon::prelude::*;
-use std::io;
-use warpsat_ir::{Module, Target};
-pub use warpsat_prove::{Verdict, Z3};
-use warpsat_prove::{check_effect_rules, prove_value_rule};
-pub use warpsat_rewrites::{Rule, RuleError, Rules};
+use warpsat_ir::{Module, Span, Target};
+pub use warpsat_prove::{Verdict, Z3, contain_panic};
+use warpsat_prove::{check_effect_rules, prove_value_rule, test_value_rule};
 
-/// A verdict on each of these rules, beside the built-in ones of other names. An error is about running z3.
-pub fn prove(rules: &[Rule], z3: &Z3) -> io::Result<Vec<Verdict>> {
+/// A verdict on each of these rules, beside the built-in ones of other names. A value rule that z3 cannot settle, or
+/// any if there is no z3, is tested on numbers. An error is about running z3, and is the whole message.
+pub fn prove(rules: &[Rule], z3: Option<&Z3>) -> Result<Vec<Verdict>, String> {
     let (values, effects): (Vec<Rule>, Vec<Rule>) = rules.iter().cloned().partition(Rule::is_algebra);
-    let proofs = values.par_iter().with_max_len(1).map(|rule| prove_value_rule(rule, z3));
-    let mut proofs = proofs.collect::<io::Result<Vec<_>>>()?.into_iter();
+    let proofs = values.par_iter().with_max_len(1).map(|rule| prove_or_test(rule, z3));
+    let mut proofs = proofs.collect::<Result<Vec<_>, _>>()?.into_iter();
     let mut checks = check_effect_rules(&effects, Rules::built_in().all(), &optimize_unaudited).into_iter();
     Ok(rules.iter().filter_map(|rule| if rule.is_algebra() { proofs.next() } else { checks.next() }).collect())
 }
 
+fn prove_or_test(rule: &Rule, z3: Option<&Z3>) -> Result<Verdict, String> {
+    let Some(z3) = z3 else { return Ok(test_value_rule(rule)) };
+    let proof = prove_value_rule(rule, z3).map_err(|error| {
+        let help = "install z3 with `apt-get install z3` or `pip install z3-solver`, or give its path with --z3";
+        crate::render(
+            &Diagnostic::new(Span::default(), format!("cannot run z3: {error}"), help),
+            &z3.program.to_string_lossy(),
+            "",
+        )
+    })?;
+    if !matches!(proof, Verdict::Checked(_) | Verdict::NotChecked(_)) {
+        return Ok(proof);
+    }
+    Ok(match (proof, test_value_rule(rule)) {
+        (_, refuted @ Verdict::Refuted(_)) => refuted,
+        (Verdict::NotChecked(_), tested @ Verdict::Checked(_)) => tested,
+        (proof, _) => proof,
+    })
+}
+
 /// The audit would hide what a wrong rule does.
 fn optimize_unaudited(module: &mut Module, target: &Target, rules: &Rules) -> Result<Vec<(String, u32)>, String> {
-    let settings = Settings { rules, audited: false, ..Settings::new(target, &Options::default()) };
-    let reports = optimize_functions(module, target, settings, &|_| {});
-    if let Some(report) = reports.iter().find(|report| report.audit_failed()) {
-        // Here the rules are at fault, whoever wrote them.
-        return Err(report.to_string().replace("; this is a bug in warpsat", ""));
+    let options = Options { unaudited: true, ..Options::default() };
+    let reports = optimize_functions(module, target, Settings { rules, ..Settings::new(target, &options) }, &|_| {});
+    if let Some(why) = reports.iter().find_map(|report| report.audit_finding()) {
+        return Err(why.into());
     }
     Ok(reports.iter().flat_map(|report| report.fired_rules()).map(|(name, count)| (name.into(), count)).collect())
 }

@@ -3,9 +3,9 @@
 mod common;
 
 use std::process::Command;
-use warpsat::ir::Safeguard;
-use warpsat::prove::{Rule, Rules, Verdict, Z3, prove};
-use warpsat_rewrites::language::Condition;
+use warpsat::ir::{Named, Safeguard};
+use warpsat::prove::{Verdict, prove};
+use warpsat::rules::{Condition, Rule, Rules};
 
 /// The exit status, the report and the errors of `warpsat rules prove`, with this standard input.
 fn run(arguments: &[&str], input: impl AsRef<[u8]>) -> (i32, String, String) {
@@ -20,15 +20,15 @@ fn effect_rules() -> Vec<Rule> {
 }
 
 fn verdict(rule: Rule) -> Verdict {
-    prove(&[rule], &Z3::default()).unwrap().remove(0)
+    prove(&[rule], None).unwrap().remove(0)
 }
 
 #[test]
 fn every_built_in_rule_is_proved_or_checked() {
     let (status, report, errors) = run(&[], "");
     assert_eq!(status, 0, "{report}{errors}");
-    assert_eq!(report.lines().count(), Rules::built_in().all().len() + 1);
-    for (rule, line) in Rules::built_in().all().iter().zip(report.lines()) {
+    assert_eq!(report.lines().count(), Rules::library().count() + 1);
+    for (rule, line) in Rules::library().zip(report.lines()) {
         assert!(line.starts_with(&*rule.name) && (rule.is_algebra() || !line.contains("proved")), "{line}");
     }
 }
@@ -42,7 +42,7 @@ fn effect_rules_are_refuted_without_any_one_condition() {
     let mut survivors = Vec::new();
     for rule in effect_rules() {
         for (index, condition) in rule.conditions.iter().enumerate() {
-            let name = if let Condition::Question(question, _) = condition { question.name() } else { "a term" };
+            let name = if let Condition::Question(question, _) = condition { question.word() } else { "a term" };
             let mut weaker = rule.clone();
             weaker.conditions.remove(index);
             if !NOT_ABOUT_LEGALITY.contains(&name) {
@@ -118,13 +118,13 @@ fn a_rule_that_never_fires_is_not_checked() {
 fn mistakes_name_their_place() {
     let deep = format!("\n(rule a {}", "(add ".repeat(100_000));
     let cases: [(&[&str], &[u8], [&str; 2]); 8] = [
-        (&["-"], b"; one\n(rule a (plus ?x 0) => ?x)", ["`plus` is no operation", "<stdin>:2:1"]),
+        (&["-"], b"; one\n(rule a (plus ?x 0) => ?x)", ["`plus` is no operation", "<stdin>:2:10"]),
         (&["-"], b"\n\n(rule a (add ?x ?y)\n  => (fadd ?x ?y))", ["`fadd` would take (i1, i1)", "<stdin>:3:1"]),
         (&["-"], deep.as_bytes(), ["nested more than 16 deep", "<stdin>:2:1"]),
-        (&["-"], b"(rule add-zero (add ?x 0) => ?x)", ["a built-in rule has this name", "<stdin>:1:1"]),
+        (&["-"], b"(rule add-zero (add ?x 0) => ?x)", ["another rule is named `add-zero`", "<stdin>:1:1"]),
         (&["-"], b"; nothing", ["there are no rules", "<stdin>"]),
-        (&["-"], b"\xff\xfe(\0", ["not UTF-8", "<stdin>"]),
-        (&["--only", "nothing"], b"", ["there is no rule `nothing`", "leave out --only"]),
+        (&["-"], b"\xff\xfe(\0", ["binary or UTF-16", "<stdin>"]),
+        (&["--only", "nothing"], b"", ["there is no rule or group `nothing`", "warpsat rules list"]),
         (&["--z3", "no-such-program"], b"", ["cannot run z3", "apt-get install z3"]),
     ];
     for (arguments, input, expected) in cases {

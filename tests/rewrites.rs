@@ -49,7 +49,7 @@ fn failures(text: &str) -> Vec<String> {
             "never" => !wanted.split(' ').any(|rule| fires(report, rule)),
             _ => changes.contains(wanted) == (keyword == "says"),
         };
-        (!holds).then(|| format!("{keyword}: {wanted}, but {report}\n{}", report.statistics()))
+        (!holds).then(|| format!("{keyword}: {wanted}, but {report}\n{}", report.details()))
     });
     unmet.chain(reports.iter().map(Report::to_string).filter(|line| line.contains("kept as it came"))).collect()
 }

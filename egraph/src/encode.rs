@@ -43,6 +43,7 @@ impl Graph {
             effects: SecondaryMap::new(),
             regroups: SecondaryMap::new(),
             encoded: body.values.len(),
+            has_forgotten: false,
         };
         let has_active_lanes = facts.has_convergent_operations()
             && body.insts().any(|(_, value)| facts.context.effects.of(body, value).lanes == Lanes::Active);

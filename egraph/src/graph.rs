@@ -36,6 +36,8 @@ pub struct Graph {
     pub(crate) regroups: SecondaryMap<Block, bool>,
     /// How many values the body had.
     pub(crate) encoded: usize,
+    /// Whether a class may lack the node that the input has.
+    pub(crate) has_forgotten: bool,
 }
 
 impl Graph {
@@ -136,6 +138,21 @@ impl Graph {
     /// Whether the classes were different.
     pub fn union(&mut self, a: Id, b: Id) -> bool {
         self.find(a) != self.find(b) && self.egraph.union(a, b)
+    }
+
+    /// Takes a node out of a class that has others, so that neither rules nor the extractor see it again.
+    pub fn forget(&mut self, class: Id, node: &Node) {
+        let node = self.canonical(node.clone());
+        let others: Vec<Node> =
+            self.nodes(class).iter().filter(|&own| self.canonical(own.clone()) != node).cloned().collect();
+        if !others.is_empty() {
+            (self.egraph[class].nodes, self.has_forgotten) = (others, true);
+        }
+    }
+
+    /// Whether a class may hold another node than that of an instruction in it.
+    pub fn has_alternatives(&self, class: Id) -> bool {
+        self.nodes(class).len() > 1 || self.has_forgotten
     }
 
     /// Restores congruence after unions.

@@ -114,6 +114,10 @@ impl Head {
         Opcode::from_name(name).map(Self::Math).or_else(named)
     }
 
+    pub fn names<'a>() -> impl Iterator<Item = &'a str> {
+        Opcode::ALL.iter().map(|opcode| opcode.name()).chain(NAMED_HEADS.iter().map(|entry| entry.0))
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Math(opcode) => opcode.name(),

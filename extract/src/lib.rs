@@ -2,12 +2,20 @@
 
 pub mod audit;
 mod cost;
-mod extractor;
+mod greedy;
+#[cfg(feature = "ilp")]
+mod ilp;
 mod loads;
 mod poison;
 mod pressure;
+mod problem;
+mod refine;
 mod values;
 
-pub use cost::Costs;
-pub use extractor::{Extraction, Tally, extract};
+pub use cost::{Class, CostModel, CostTable, Costs, Timing};
+pub use greedy::{Extraction, Tally, extract};
+#[cfg(feature = "ilp")]
+pub use ilp::Ilp;
 pub use pressure::register_pressure;
+pub use problem::{Extractor, Form, Problem, Selection, Tree};
+pub use refine::{Refinement, refine};

@@ -3,7 +3,7 @@
 //! An equal value is no permission to move: a load is placed only where the class has a load of its own address in
 //! exactly the state of that place, only ever earlier, and only where it would have run anyway or cannot fail.
 
-use crate::extractor::{Choice, Extractor, Plan, Spot};
+use crate::greedy::{Choice, Greedy, Plan, Spot};
 use crate::poison::Cone;
 use crate::values::{MAX_DEPTH, cheapest};
 use warpsat_egraph::{Id, Kind, Node, Role};
@@ -14,7 +14,7 @@ const MAX_JOINS: usize = 3;
 /// How many phi nodes of a class are tried.
 const MAX_PHIS: usize = 4;
 
-impl Extractor<'_> {
+impl Greedy<'_> {
     /// What should replace a load, if anything.
     pub fn choose_load(&self, load: Value, class: Id, spot: Spot, own_cost: f64) -> Option<Choice> {
         self.in_memory(load, class, Some(self.graph.class(self.body[load].args[0])), spot, false).or_else(|| {
@@ -36,13 +36,17 @@ impl Extractor<'_> {
             Some(Choice { cost: 0.0, ..self.have(value) })
         };
         find(class).or_else(|| {
-            let casts = self
-                .graph
-                .nodes(class)
-                .iter()
-                .filter(|node| matches!(node.kind, Kind::Pure(Op::Math(Opcode::Bitcast), _)));
-            let stored = casts.take(MAX_PHIS).filter_map(|node| find(node.args[0])).next()?;
-            let inst = Inst::new(Opcode::Bitcast, self.body[load].ty, &[]).at(&self.body[load]);
+            let is_stored_there = |choice: &Choice| {
+                matches!(choice.plan, Plan::Have(value, _) if self.stored[value].iter().any(|&at| Some(at) == pointer))
+            };
+            let casts = self.graph.nodes(class).iter().filter_map(|node| match node.kind {
+                Kind::Pure(Op::Math(cast @ (Opcode::Bitcast | Opcode::Trunc)), _) => Some((cast, node.args[0])),
+                _ => None,
+            });
+            let (cast, stored) = casts.take(MAX_PHIS).find_map(|(cast, whole)| {
+                Some((cast, find(whole).filter(|whole| cast == Opcode::Bitcast || is_stored_there(whole))?))
+            })?;
+            let inst = Inst::new(cast, self.body[load].ty, &[]).at(&self.body[load]);
             Some(Choice {
                 plan: Plan::Make { inst, class, role: Role::Pure, spot: at, operands: vec![stored] },
                 cost: 0.0,

@@ -1,6 +1,6 @@
 //! The cheapest way to a value that is a function of its operands alone.
 
-use crate::extractor::{Choice, Extractor, Plan, Spot};
+use crate::greedy::{Choice, Greedy, Plan, Spot};
 use crate::poison::Cone;
 use warpsat_egraph::{Id, Kind, Node, Role};
 use warpsat_ir::{Inst, Op, Opcode, Type, Value};
@@ -17,7 +17,7 @@ pub(crate) fn cheapest(choices: impl IntoIterator<Item = Choice>, own_cost: f64)
     choices.into_iter().min_by(|a, b| a.cost.total_cmp(&b.cost)).filter(|best| best.cost < own_cost * MARGIN)
 }
 
-impl Extractor<'_> {
+impl Greedy<'_> {
     /// What should replace a pure instruction or a phi, if anything.
     pub fn choose_value(&self, subject: Value, class: Id, spot: Spot, own_cost: f64) -> Option<Choice> {
         let cone = Cone::of(subject);
@@ -30,9 +30,13 @@ impl Extractor<'_> {
             let operands = self.body[subject].args.iter().map(|&arg| self.have(arg)).collect();
             self.place(self.body[subject].clone(), class, spot, operands, subject)
         });
-        let nodes = Some(self.graph.nodes(class)).filter(|nodes| nodes.len() > 1).unwrap_or_default();
-        let others = nodes.iter().take(MAX_NODES).filter_map(|node| self.make(node, class, spot, &cone, MAX_DEPTH));
-        cheapest(hoisted.into_iter().chain(others), own_cost)
+        cheapest(hoisted.into_iter().chain(self.other_forms(class, spot, &cone)), own_cost)
+    }
+
+    /// The cone's subject as each node of its class, if there is more than its own.
+    pub fn other_forms(&self, class: Id, spot: Spot, cone: &Cone) -> impl Iterator<Item = Choice> {
+        let nodes = self.graph.nodes(class).iter().take(if self.graph.has_alternatives(class) { MAX_NODES } else { 0 });
+        nodes.filter_map(move |node| self.make(node, class, spot, cone, MAX_DEPTH))
     }
 
     /// What should replace a cross-lane operation: an equal one, or a copy before a loop that the same lanes enter.
@@ -60,7 +64,7 @@ impl Extractor<'_> {
         cheapest(ways_out, own_cost)
     }
 
-    fn reuse(&self, class: Id, at: Spot, cone: &Cone) -> Option<Choice> {
+    pub fn reuse(&self, class: Id, at: Spot, cone: &Cone) -> Option<Choice> {
         self.available(class, at).find_map(|value| {
             let weakened = cone.admits(self.body, self.graph, value)?;
             Some(Choice { plan: Plan::Have(value, weakened), ..self.have(value) })

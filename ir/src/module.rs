@@ -50,6 +50,8 @@ pub struct Module {
     pub listing: Option<Listing>,
     /// The operations that an inline asm stands for, by the types of a call's operands and then of its result.
     pub asm_bodies: Map<(AsmId, Vec<Type>), Body>,
+    /// The rules that it was optimized with although nothing has shown them to be right.
+    pub unproved_rules: Vec<Text>,
 }
 
 /// A second name for a variable or function. Code in this module refers to the first.

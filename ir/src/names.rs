@@ -13,6 +13,10 @@ pub trait Named: Copy + PartialEq + 'static {
         Self::NAMES.iter().find(|entry| entry.0 == self).map_or("", |entry| entry.1)
     }
 
+    fn words<'a>() -> impl Iterator<Item = &'a str> + Clone {
+        Self::NAMES.iter().map(|entry| entry.1)
+    }
+
     fn from_word(word: &str) -> Option<Self> {
         Self::NAMES.iter().find(|entry| entry.1 == word).map(|entry| entry.0)
     }

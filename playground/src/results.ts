@@ -23,6 +23,7 @@ export class Results {
   /** The result for the request as it is, if that has one. */
   optimized?: Optimized;
   private graphs?: Promise<Outcome<Graphs>>;
+  private unoptimized?: Promise<Outcome<string>>;
   private isChecked = false;
   readonly output: Editor;
   readonly rules: RulesView;
@@ -64,7 +65,7 @@ export class Results {
 
   async refresh(): Promise<void> {
     this.engine.cancel();
-    [this.optimized, this.graphs, this.isChecked] = [undefined, undefined, false];
+    [this.optimized, this.unoptimized, this.graphs, this.isChecked] = [undefined, undefined, undefined, false];
     document.body.dataset.status = "working";
     const outcome = await this.engine.call("optimize", this.request);
     this.report(undefined);
@@ -91,7 +92,10 @@ export class Results {
     for (const name of Object.keys(TABS)) byId(name).hidden = name !== tab;
     if (!this.optimized) return;
     if (tab === "diff") {
-      const { before: original = "", output } = this.optimized;
+      const { output } = this.optimized;
+      const outcome = await (this.unoptimized ??= this.engine.call("unoptimized", this.request));
+      // Some inputs can be written only once they are optimized.
+      const original = "result" in outcome ? outcome.result : "";
       // The comparison has to be made anew, since it keeps the text that it started with.
       this.diff.load(output, []);
       const diffConfig = { override: (a: string, b: string) => diff(unnumbered(a), unnumbered(b), { scanLimit: 2000 }) };

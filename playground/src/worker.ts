@@ -1,6 +1,6 @@
-import { check, decode, graphs, initSync, optimize, rules } from "warpsat";
+import { check, decode, graphs, initSync, optimize, rules, unoptimized } from "warpsat";
 
-const calls = { optimize, graphs, check, rules, decode };
+const calls = { optimize, unoptimized, graphs, check, rules, decode };
 export type Calls = typeof calls;
 export type Question = WebAssembly.Module | { name: keyof Calls; args: unknown[] };
 export type Answer = { result: unknown } | { problem: unknown };

@@ -1,13 +1,14 @@
 //! Shows that rules are right, or how they are wrong. `docs/rules.md` says what that covers.
 //!
-//! [`prove_value_rule`] asks z3. [`check_effect_rules`] runs the optimizer on small kernels, and holds its
+//! [`prove_value_rule`] asks z3, and [`test_value_rule`] does without.
+//! [`check_effect_rules`] runs the optimizer on small kernels, and holds its
 //! results against a memory model.
 
 mod effects;
 mod values;
 
-pub use effects::{Optimizer, check_effect_rules};
-pub use values::{Z3, prove_value_rule};
+pub use effects::{Optimizer, check_effect_rules, contain_panic};
+pub use values::{Z3, draw, edge_values, prove_value_rule, test_value_rule};
 
 use std::fmt;
 

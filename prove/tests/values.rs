@@ -1,16 +1,22 @@
 //! The prover of value rules can fail, and says what it has covered.
 
-use warpsat_prove::{Z3, prove_value_rule};
-use warpsat_rewrites::Rules;
+use warpsat_prove::{Verdict, Z3, prove_value_rule, test_value_rule};
+use warpsat_rewrites::{Rule, Rules};
 
 /// Each rule's verdict has to start as the text beside it does.
 fn expect(cases: &[(&str, &str)]) {
     let z3 = Z3 { budget: 10, ..Z3::default() };
     for (text, expected) in cases {
-        let mut rules = Rules::default();
-        rules.add("test", &format!("(rule test {text})")).unwrap();
-        let verdict = prove_value_rule(&rules.all()[0], &z3).expect("z3 runs; see scripts/install-tools");
+        let rule = &Rule::parse("test", &format!("(rule test {text})")).unwrap()[0];
+        let verdict = prove_value_rule(rule, &z3).expect("z3 runs; see scripts/install-tools");
         assert!(verdict.to_string().starts_with(expected), "{text}\n{verdict}");
+        // Tests on numbers have to come to the same end, where they come to any.
+        let tested = test_value_rule(rule);
+        let is_refuted = |verdict: &Verdict| matches!(verdict, Verdict::Refuted(_));
+        assert!(
+            !(verdict.holds() && is_refuted(&tested) || tested.holds() && is_refuted(&verdict)),
+            "{text}\n{verdict}\n{tested}"
+        );
     }
 }
 
@@ -102,5 +108,29 @@ fn ill_typed_rules_are_named() {
         ("(add ?x 0) => ?x if ?x", "ill-formed: a condition would be i2, not i1"),
         ("(fadd ?x 0) => ?x", "ill-formed: there are no types and values at which it applies"),
         ("(add ?x 1) => ?x if (ne ?x ?x) (constant ?x)", "ill-formed: there are no types and values"),
+    ]);
+}
+
+#[test]
+fn tests_on_numbers_refute_no_built_in_rule() {
+    let verdicts: Vec<_> =
+        Rules::library().filter(|rule| rule.is_algebra()).map(|rule| (&rule.name, test_value_rule(rule))).collect();
+    let is_beyond = |name: &str| ["extract", "lane", "phi", "ptradd"].iter().any(|start| name.starts_with(start));
+    for (name, verdict) in verdicts {
+        assert!(
+            if is_beyond(name) { matches!(verdict, Verdict::NotChecked(_)) } else { verdict.holds() },
+            "{name}: {verdict}"
+        );
+    }
+}
+
+#[test]
+fn conditions_on_types_narrow_a_rule() {
+    expect(&[
+        ("(lshr (shl ?x 24) 24) => (and ?x 255)", "refuted"),
+        ("(lshr (shl ?x 24) 24) => (and ?x 255) if (type ?x i32)", "proved for integers up to i32"),
+        ("(lshr (shl ?x 24) 24) => (and ?x 255) if (type ?self i64)", "refuted"),
+        ("(trunc (zext ?x)) => (zext ?x)", "ill-formed"),
+        ("(trunc (zext ?x)) => (zext ?x) if (narrower ?x ?self)", "proved"),
     ]);
 }

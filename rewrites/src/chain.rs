@@ -32,13 +32,12 @@ pub fn apply_chain_rules<E>(
                 if facts.removed.contains(&effect) || facts.places.get(effect).is_none() {
                     break;
                 }
-                let Some(answer) =
-                    rule.matches(graph, node, class).first().map(|matched| rule.permits(oracle, matched))
-                else {
-                    continue;
-                };
-                let answer = journal.tell(body, index, effect, answer);
-                journal.firings[index] += u32::from(answer.is_ok());
+                let start = journal.start();
+                let answer = rule.matches(graph, node, class).first().map(|matched| rule.permits(oracle, matched));
+                journal.charge(index, start);
+                let Some(answer) = answer.map(|answer| journal.tell(body, index, effect, answer)) else { continue };
+                journal.work[index].matches += 1;
+                journal.work[index].firings += u32::from(answer.is_ok());
                 let Some(change) = answer.ok().and_then(|_| apply(edit, graph, facts, body, &joins, effect)) else {
                     continue;
                 };

@@ -17,7 +17,7 @@ mod twins;
 
 pub use chain::apply_chain_rules;
 pub use defer::branch_around_deferred;
-pub use journal::{Journal, Listener};
-pub use language::{Rule, RuleError, Rules};
+pub use journal::{Journal, Listener, Outcome, Work};
+pub use language::{Rule, Rules};
 pub use marks::{force_mark, mark_loads};
-pub use saturate::saturate;
+pub use saturate::{Budget, Saturated, Scheduler, Stop, saturate};

@@ -1,23 +1,78 @@
 //! Applying the value rules until nothing changes or a budget is spent.
 //!
-//! Nodes are visited in the order of the program, and new nodes at once, so that operands are rewritten before their
-//! users and one pass does nearly everything. Later passes visit only nodes whose operands have changed.
+//! Nodes are visited in the order of the program, and by default new nodes at once, so that operands are rewritten
+//! before their users and one pass does nearly everything. Later passes visit only nodes whose operands have changed.
 
-use crate::language::{Action, Builder};
-use crate::{Journal, Rules};
+use crate::language::{Action, Builder, Term};
+use crate::{Journal, Outcome, Rule, Rules};
 use warpsat_egraph::{Facts, Graph, Id, Kind, Node, Oracle};
-use warpsat_ir::{Body, Type};
+use warpsat_ir::{Body, Named, Type};
 
-const MAX_PASSES: usize = 6;
-/// The graph may grow to this many times its first size, plus [`SPARE_NODES`].
-const MAX_GROWTH: usize = 6;
+/// A graph may have this many nodes beyond its [`Budget::growth`].
 const SPARE_NODES: usize = 1000;
+/// How often a rule may fire in one pass of [`Scheduler::Backoff`] before its first rest.
+const BACKOFF_FIRINGS: u32 = 64;
 /// How many rules apply in a row to a load on its way up.
 const MAX_STEPS: usize = 256;
 /// A rule that adds a node counts as this many steps.
 const STEPS_PER_NODE: usize = 16;
 /// The time of the last visit for a node that needs no more visits.
 const RETIRED: u32 = u32::MAX;
+
+/// The order in which rules meet nodes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Scheduler {
+    /// A new node is visited at once.
+    #[default]
+    Eager,
+    /// A new node waits for the next pass.
+    Breadth,
+    /// Like `Breadth`, but a rule that fires too often in one pass rests for the next ones, each time twice as long.
+    Backoff,
+    /// No saturation: in one pass, the first rule that fires on a node replaces it, and its result is visited next.
+    Greedy,
+}
+
+impl Named for Scheduler {
+    const NAMES: &[(Self, &str)] =
+        &[(Self::Eager, "eager"), (Self::Breadth, "breadth"), (Self::Backoff, "backoff"), (Self::Greedy, "greedy")];
+}
+
+/// How far one saturation may go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Budget {
+    pub passes: usize,
+    /// The graph may grow to this many times its first size.
+    pub growth: usize,
+}
+
+impl Budget {
+    pub const DEFAULT: Self = Self { passes: 6, growth: 6 };
+}
+
+/// The budget that ended a saturation while it was still adding nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Nodes(usize),
+    Passes(usize),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Saturated {
+    /// The graph's nodes and classes at first, and after each pass that changed it.
+    pub sizes: Vec<(usize, usize)>,
+    /// With the position of the rule that added the most nodes.
+    pub stop: Option<(Stop, usize)>,
+}
+
+/// Where a rule stands with [`Scheduler::Backoff`].
+#[derive(Clone, Copy, Default)]
+struct Allowance {
+    firings: u32,
+    rests: u32,
+    /// The pass in which its rest ends.
+    resumes: usize,
+}
 
 struct Saturation<'a, 'j> {
     graph: &'a mut Graph,
@@ -29,38 +84,81 @@ struct Saturation<'a, 'j> {
     visited: Vec<Option<u32>>,
     /// How many steps have led to each node.
     travelled: Vec<usize>,
+    scheduler: Scheduler,
+    pass: usize,
+    /// For each rule, or empty if none ever rests.
+    allowances: Vec<Allowance>,
 }
 
-pub fn saturate(graph: &mut Graph, facts: &Facts, body: &Body, rules: &Rules, journal: &mut Journal) {
-    let limit = graph.node_count() * MAX_GROWTH + SPARE_NODES;
-    let mut run = Saturation { graph, facts, body, rules, journal, visited: Vec::new(), travelled: Vec::new() };
-    for _ in 0..MAX_PASSES {
-        run.graph.rebuild();
-        facts.forget_addresses();
+pub fn saturate(
+    graph: &mut Graph,
+    facts: &Facts,
+    body: &Body,
+    rules: &Rules,
+    (scheduler, budget): (Scheduler, Budget),
+    journal: &mut Journal,
+) -> Saturated {
+    let limit = graph.node_count().saturating_mul(budget.growth).saturating_add(SPARE_NODES);
+    let added_before: Vec<u32> = journal.work.iter().map(|work| work.nodes).collect();
+    let allowances = vec![Allowance::default(); if scheduler == Scheduler::Backoff { rules.all().len() } else { 0 }];
+    let (visited, travelled) = Default::default();
+    let mut run = Saturation { graph, facts, body, rules, journal, visited, travelled, scheduler, pass: 0, allowances };
+    let (mut sizes, mut stop) = (vec![run.settle()], None);
+    for pass in 0..budget.passes {
         let (start, old_nodes) = (run.graph.clock(), run.graph.node_count());
-        let mut next_new = old_nodes;
-        for index in 0..old_nodes {
-            if run.graph.node_count() < limit {
-                run.visit(index);
-            }
-            while next_new < run.graph.node_count() && run.graph.node_count() < limit {
-                run.visit(next_new);
-                next_new += 1;
-            }
+        run.sweep(pass, limit);
+        let is_changed = run.graph.clock() != start && !run.graph.is_contradictory();
+        let size = run.settle();
+        if is_changed {
+            sizes.push(size);
+            run.journal
+                .listener
+                .iter_mut()
+                .for_each(|listener| listener.see_pass(Oracle { facts, body, graph: run.graph }));
         }
-        if run.graph.clock() == start || run.graph.is_contradictory() {
-            break;
+        let is_resting = run.allowances.iter().any(|allowance| allowance.resumes > pass);
+        if size.0 >= limit {
+            stop = Some(Stop::Nodes(limit));
+        } else if (is_changed || is_resting) && scheduler != Scheduler::Greedy {
+            stop = (size.0 > old_nodes || is_resting).then_some(Stop::Passes(budget.passes));
+            continue;
+        } else {
+            stop = None;
         }
-        if let Some(listener) = &mut run.journal.listener {
-            run.graph.rebuild();
-            listener.see_pass(Oracle { facts, body, graph: run.graph });
-        }
+        break;
     }
-    run.graph.rebuild();
-    facts.forget_addresses();
+    let busiest = (0..added_before.len()).max_by_key(|&rule| run.journal.work[rule].nodes - added_before[rule]);
+    Saturated { sizes, stop: stop.zip(busiest) }
 }
 
 impl Saturation<'_, '_> {
+    /// Makes the graph and the oracle ready for questions. Gives the numbers of nodes and classes.
+    fn settle(&mut self) -> (usize, usize) {
+        self.graph.rebuild();
+        self.facts.forget_addresses();
+        (self.graph.node_count(), self.graph.class_count())
+    }
+
+    fn sweep(&mut self, pass: usize, limit: usize) {
+        self.pass = pass;
+        self.allowances.iter_mut().for_each(|allowance| allowance.firings = 0);
+        if pass > 0 && self.allowances.iter().any(|allowance| allowance.resumes == pass) {
+            // A rule that comes back from its rest has missed nodes that have not changed since.
+            self.visited.iter_mut().for_each(|visit| *visit = visit.filter(|&time| time == RETIRED));
+        }
+        let is_eager = matches!(self.scheduler, Scheduler::Eager | Scheduler::Greedy);
+        let mut next_new = self.graph.node_count();
+        for index in 0..next_new {
+            if self.graph.node_count() < limit {
+                self.visit(index);
+            }
+            while is_eager && next_new < self.graph.node_count() && self.graph.node_count() < limit {
+                self.visit(next_new);
+                next_new += 1;
+            }
+        }
+    }
+
     fn visit(&mut self, index: usize) {
         self.visited.resize(self.graph.node_count(), None);
         self.travelled.resize(self.graph.node_count(), 0);
@@ -134,32 +232,81 @@ impl Saturation<'_, '_> {
         }
         let mut step = None;
         for (index, rule) in self.rules.matching(node.kind) {
-            let (result, is_step) = match &rule.action {
-                Action::Equal(result) => (result, false),
-                Action::Step(result) if step.is_none() => (result, true),
+            let (result, step) = match &rule.action {
+                _ if self.allowances.get(index).is_some_and(|allowance| allowance.resumes > self.pass) => continue,
+                Action::Equal(result) => (result, None),
+                Action::Step(result) if step.is_none() => (result, Some(&mut step)),
                 _ => continue,
             };
-            for matched in rule.matches(self.graph, node, self.graph.find(class)) {
-                let oracle = Oracle { facts: self.facts, body: self.body, graph: self.graph };
-                let mut answer = rule.permits(oracle, &matched);
-                if let Some(subject) =
-                    self.graph.data(class).value.filter(|_| !matches!(node.kind, Kind::Pure(..) | Kind::Phi(_)))
-                {
-                    answer = self.journal.tell(self.body, index, subject, answer);
+            let (start, nodes) = (self.journal.start(), self.graph.node_count());
+            let firings = self.apply((index, rule), result, node, class, step);
+            self.journal.charge(index, start);
+            if firings == 0 {
+                continue;
+            }
+            self.journal.work[index].firings += firings;
+            self.journal.work[index].nodes += (self.graph.node_count() - nodes) as u32;
+            if let Some(allowance) = self.allowances.get_mut(index) {
+                allowance.firings += firings;
+                if allowance.firings > BACKOFF_FIRINGS << allowance.rests.min(16) {
+                    allowance.resumes = self.pass + 1 + (1 << allowance.rests.min(16));
+                    allowance.rests += 1;
                 }
-                if answer.is_err() {
-                    continue;
+            }
+            if self.scheduler == Scheduler::Greedy {
+                // The audit needs a cross-lane operation's own node.
+                if matches!(rule.action, Action::Equal(_)) && !matches!(node.kind, Kind::Convergent(_)) {
+                    self.graph.forget(class, node);
                 }
-                let mut builder = Builder { graph: self.graph, facts: self.facts, body: self.body, matched: &matched };
-                let fired = if is_step {
-                    step = builder.node(result, node.ty, None);
-                    step.is_some()
-                } else {
-                    builder.class(result, node.ty, None).is_some_and(|equal| self.graph.union(class, equal))
-                };
-                self.journal.firings[index] += u32::from(fired);
+                break;
             }
         }
         step
+    }
+
+    /// Applies one rule in every way that it matches, and tells how often it fired. A step leaves its result in `step`.
+    fn apply(
+        &mut self,
+        (index, rule): (usize, &Rule),
+        result: &Term,
+        node: &Node,
+        class: Id,
+        mut step: Option<&mut Option<Node>>,
+    ) -> u32 {
+        let mut firings = 0;
+        for matched in rule.matches(self.graph, node, self.graph.find(class)) {
+            self.journal.work[index].matches += 1;
+            let oracle = Oracle { facts: self.facts, body: self.body, graph: self.graph };
+            let mut answer = rule.permits(oracle, &matched);
+            if let Some(subject) =
+                self.graph.data(class).value.filter(|_| !matches!(node.kind, Kind::Pure(..) | Kind::Phi(_)))
+            {
+                answer = self.journal.tell(self.body, index, subject, answer);
+            }
+            if answer.is_err() {
+                continue;
+            }
+            let mut builder = Builder { graph: self.graph, facts: self.facts, body: self.body, matched: &matched };
+            let fired = match &mut step {
+                Some(step) => {
+                    **step = builder.node(result, node.ty, None);
+                    for (listener, next) in self.journal.listener.iter_mut().zip(step.iter()) {
+                        listener.see_equality(self.graph, rule, &matched, Outcome::Node(next));
+                    }
+                    step.is_some()
+                }
+                None => builder.class(result, node.ty, None).is_some_and(|equal| {
+                    if let Some(listener) = &mut self.journal.listener {
+                        listener.see_equality(self.graph, rule, &matched, Outcome::Class(equal));
+                    }
+                    self.graph.union(class, equal)
+                }),
+            };
+            firings += u32::from(fired);
+            if fired && self.scheduler == Scheduler::Greedy {
+                break;
+            }
+        }
+        firings
     }
 }

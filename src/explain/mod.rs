@@ -9,7 +9,7 @@ use crate::optimize::{Options, Report, Settings, adopt, run_pipeline};
 use crate::study::{Film, Frame};
 use std::fmt;
 use warpsat_ir::analysis::Context;
-use warpsat_ir::effects::EffectTable;
+
 use warpsat_ir::{Diagnostic, Module, Span, Target};
 use warpsat_rewrites::shape::with_machine;
 
@@ -91,7 +91,7 @@ pub(crate) fn explain_and_optimize(
 ) -> Vec<Explained> {
     let input = words::Input::new(input.0, input.1);
     with_machine(module, target, |module, machine| {
-        let effects = EffectTable::new(module);
+        let effects = settings.effects(module);
         let explain = |(id, function): (_, &warpsat_ir::Function)| {
             let (context, body) = (Context { effects: &effects, function }, function.body.as_ref()?);
             let mut observer =
@@ -103,6 +103,6 @@ pub(crate) fn explain_and_optimize(
         };
         let (results, told): (Vec<_>, Vec<_>) = module.functions.iter().filter_map(explain).unzip();
         let explained = |(report, (entries, frames))| Explained { report, entries, frames };
-        adopt(module, results).into_iter().zip(told).map(explained).collect()
+        adopt(module, settings, results).into_iter().zip(told).map(explained).collect()
     })
 }

@@ -21,7 +21,7 @@ type Heard = (usize, Answer);
 
 pub(crate) struct Observer<'a> {
     input: &'a Input<'a>,
-    costs: &'a Costs,
+    costs: Costs<'a>,
     rules: &'a [Rule],
     /// This round's answers, by the instruction that they were about.
     heard: Vec<(Value, Heard)>,
@@ -212,7 +212,7 @@ impl<'a> Observer<'a> {
             }
         }
         for plan in plans {
-            self.add(oracle, true, GUARD, body.terminator(plan.header()), |_| {
+            self.add(oracle, true, GUARD, oracle.loop_branch(plan.header()), |_| {
                 ("gets a second version, behind a run-time test".into(), None)
             });
         }
@@ -224,7 +224,7 @@ impl<'a> Observer<'a> {
                 "runs in batches that keep {} registers of loads in flight: a run-time test counts its iterations and checks its addresses",
                 plan.registers
             );
-            self.add(oracle, true, "batch", oracle.body.terminator(plan.header()), |_| (deed, None));
+            self.add(oracle, true, "batch", oracle.loop_branch(plan.header()), |_| (deed, None));
         }
         for plan in straights {
             let deed =

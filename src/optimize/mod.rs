@@ -4,36 +4,32 @@ mod options;
 mod pipeline;
 mod report;
 mod rounds;
+mod statistics;
 mod threads;
 mod versions;
 
 pub use options::Options;
 pub(crate) use pipeline::run as run_pipeline;
 pub use report::Report;
+pub use statistics::Statistics;
 pub use warpsat_rewrites::shape::Threads;
 
-use std::num::NonZeroUsize;
-use std::sync::LazyLock;
+use warpsat_egraph::Oracle;
 use warpsat_extract::Costs;
 use warpsat_ir::analysis::Context;
 use warpsat_ir::effects::EffectTable;
 use warpsat_ir::{Attribute, Body, Diagnostic, FunctionId, Module, Span, Target};
-use warpsat_rewrites::Rules;
 use warpsat_rewrites::shape::{Machine, with_machine};
+use warpsat_rewrites::{Budget, Rules, Scheduler};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Settings<'a> {
+    pub options: &'a Options,
     pub rules: &'a Rules,
-    pub costs: &'a Costs,
-    /// Off only to see what a rule does when nothing stands behind it.
-    pub audited: bool,
+    pub costs: Costs<'a>,
     pub forced: Option<Forced<'a>>,
-    /// Whether all blocks of a launch may have to be resident at once, so that occupancy must not fall.
-    pub cooperative: bool,
-    /// Whether code may get a second version behind a run-time test.
-    pub guards: bool,
-    pub threads: Option<Threads>,
-    pub jobs: Option<NonZeroUsize>,
+    /// Sees each e-graph once it is saturated.
+    pub spectator: Option<&'a (dyn Fn(Oracle) + Sync)>,
 }
 
 /// A rewrite that is to happen although it is blocked: the rule, or [`MARK`], and the instruction's place in the input.
@@ -46,19 +42,28 @@ pub(crate) struct Forced<'a> {
 /// What marking a load as unclobbered is called where rules have their names.
 pub(crate) const MARK: &str = "mark";
 
-impl Settings<'_> {
-    pub fn new(target: &Target, options: &Options) -> Self {
-        static NO_RULES: LazyLock<Rules> = LazyLock::new(Rules::default);
-        Self {
-            rules: if options.no_saturation { &NO_RULES } else { Rules::built_in() },
-            costs: Costs::of(target.vendor()),
-            audited: true,
-            forced: None,
-            cooperative: options.cooperative,
-            guards: !options.no_guards,
-            threads: options.threads,
-            jobs: options.jobs,
-        }
+impl<'a> Settings<'a> {
+    pub fn new(target: &Target, options: &'a Options) -> Self {
+        Self { options, rules: options.rules(), costs: options.costs(target.vendor()), forced: None, spectator: None }
+    }
+
+    pub fn is_audited(self) -> bool {
+        !self.options.unaudited && self.forced.is_none()
+    }
+
+    pub fn search(self) -> (Scheduler, Budget) {
+        let Options { scheduler, max_passes, max_growth, .. } = *self.options;
+        let Budget { passes, growth } = Budget::DEFAULT;
+        (
+            scheduler,
+            Budget { passes: max_passes.map_or(passes, Into::into), growth: max_growth.map_or(growth, Into::into) },
+        )
+    }
+
+    pub fn effects(self, module: &Module) -> EffectTable<'_> {
+        let mut effects = EffectTable::new(module);
+        effects.full_clobber = self.options.full_clobber;
+        effects
     }
 }
 
@@ -110,7 +115,7 @@ pub(crate) fn optimize_functions(
 ) -> Vec<Report> {
     with_machine(module, target, |module, machine| {
         let results = optimize_bodies(module, settings, machine, progress);
-        adopt(module, results)
+        adopt(module, settings, results)
     })
 }
 
@@ -122,12 +127,12 @@ fn optimize_bodies(
     machine: &Machine,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Vec<Optimized> {
-    let effects = EffectTable::new(module);
+    let effects = settings.effects(module);
     let bodies = module.functions.iter().filter_map(|(id, function)| Some((id, function.body.as_ref()?)));
     let sized: Vec<_> = bodies.map(|(id, body)| ((id, body), body.insts().count())).collect();
     let total = sized.iter().map(|entry| entry.1).sum();
     progress(Progress { finished: 0, total });
-    threads::map(&sized, settings.jobs, |&((id, body), size)| {
+    threads::map(&sized, settings.options.jobs, |&((id, body), size)| {
         let context = Context { effects: &effects, function: &module.functions[id] };
         let result = pipeline::run(context, body, settings, machine, None);
         progress(Progress { finished: size, total });
@@ -135,7 +140,9 @@ fn optimize_bodies(
     })
 }
 
-pub(crate) fn adopt(module: &mut Module, results: Vec<Optimized>) -> Vec<Report> {
+pub(crate) fn adopt(module: &mut Module, settings: Settings, results: Vec<Optimized>) -> Vec<Report> {
+    let unproved = settings.rules.all().iter().filter(|rule| !rule.is_trusted);
+    module.unproved_rules.extend(unproved.map(|rule| rule.name.clone()));
     let mut reports = Vec::new();
     for (id, (body, report)) in results {
         if body.is_some() {

@@ -1,9 +1,12 @@
 //! What the user can promise about a module, and which parts of the optimizer can be switched off.
 
 use std::num::NonZeroUsize;
-use warpsat_ir::{Attribute, BlockShape, Body, Diagnostic, Flags, Module, Op, Param};
+use std::sync::{Arc, LazyLock};
+use warpsat_extract::{CostModel, CostTable, Costs, Extractor};
+use warpsat_ir::{Attribute, BlockShape, Body, Diagnostic, Flags, Module, Op, Param, Vendor};
 
 use warpsat_rewrites::shape::Threads;
+use warpsat_rewrites::{Rules, Scheduler};
 
 const ASSUMED_ALIGNMENT: u64 = 16;
 
@@ -11,7 +14,7 @@ const ASSUMED_ALIGNMENT: u64 = 16;
 /// Options for [`optimize_with`](crate::optimize_with). The default promises nothing and switches nothing off.
 ///
 /// A launch that breaks a promise has undefined behaviour.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
 pub struct Options {
     /// Promise that a kernel's pointer parameters never overlap, as `__restrict__` does
@@ -41,9 +44,51 @@ pub struct Options {
     /// Optimize at most this many functions at a time; by default, one for each core
     #[cfg_attr(feature = "cli", arg(short, long, value_name = "N", help_heading = "Optimizer"))]
     pub jobs: Option<NonZeroUsize>,
+
+    /// The order in which rules meet nodes; `greedy` applies the first that fits, and keeps no alternative
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME", default_value = "eager", value_parser = scheduler(), help_heading = "Search"))]
+    pub scheduler: Scheduler,
+    /// The passes over the e-graph in one round [default: 6]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Search"))]
+    pub max_passes: Option<NonZeroUsize>,
+    /// An e-graph may grow to this many times its first size, plus 1,000 nodes [default: 6]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Search"))]
+    pub max_growth: Option<NonZeroUsize>,
+    /// The rounds of saturation and extraction that may follow each other [default: 5]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Search"))]
+    pub max_rounds: Option<NonZeroUsize>,
+    /// Ignore scopes and orderings: every barrier, fence and atomic may read and write all memory
+    #[cfg_attr(feature = "cli", arg(long, help_heading = "Search"))]
+    pub full_clobber: bool,
+
+    /// The rules to apply; by default [`Rules::built_in`]. One that is not trusted marks the output.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub rules: Option<Arc<Rules>>,
+    /// By default the built-in table.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub costs: Option<Arc<dyn CostModel>>,
+    /// What chooses the forms of pure values again, after the greedy extractor.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub extractor: Option<Arc<dyn Extractor>>,
+    /// Lets rules about effects do what the audit cannot confirm, which miscompiles if one is wrong.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub unaudited: bool,
+    /// Measures the time of each rule. WebAssembly has no clock for that.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub timed: bool,
 }
 
 impl Options {
+    pub fn rules(&self) -> &Rules {
+        static NONE: LazyLock<Rules> = LazyLock::new(Rules::default);
+        if self.no_saturation { &NONE } else { self.rules.as_deref().unwrap_or_else(|| Rules::built_in()) }
+    }
+
+    pub fn costs(&self, vendor: Vendor) -> Costs<'_> {
+        static BUILT_IN: LazyLock<CostTable> = LazyLock::new(CostTable::default);
+        Costs { model: self.costs.as_deref().unwrap_or(&*BUILT_IN), vendor }
+    }
+
     /// Writes the promises into the module, as attributes and flags. The result is what the optimizer starts from, and
     /// so what its output has to agree with. An error leaves the module as it was.
     pub fn declare(&self, module: &mut Module) -> Result<(), Diagnostic> {
@@ -81,6 +126,13 @@ fn threads(text: &str) -> Result<Threads, &'static str> {
         "many" => Ok(Threads::Many),
         _ => Err("give `few` or `many`"),
     }
+}
+
+#[cfg(feature = "cli")]
+fn scheduler() -> impl clap::builder::TypedValueParser<Value = Scheduler> {
+    use clap::builder::{PossibleValuesParser, TypedValueParser};
+    use warpsat_ir::Named;
+    PossibleValuesParser::new(Scheduler::words()).map(|word| Scheduler::from_word(&word).unwrap_or_default())
 }
 
 fn allow_fast_math(body: &mut Body) {

@@ -29,10 +29,10 @@ pub(crate) fn run(
     match work.pipeline(machine) {
         Ok(()) => {
             work.report.finish(&work.body);
-            let gains = context.effects.module.listing.is_none() || work.report.beats_ptxas();
+            let gains = context.effects.module.listing.is_none() || work.report.beats_ptxas(settings.options);
             (Some(work.body), if gains { work.report } else { work.report.kept(Kept::NoGain) })
         }
-        Err(why) => (None, report().kept(why)),
+        Err(why) => (None, report().kept(why).suspecting(&work.report)),
     }
 }
 
@@ -57,11 +57,14 @@ impl Rounds<'_, '_> {
         }
 
         let cost = |op, ty| self.settings.costs.operation(op, ty);
-        let guards =
-            if self.settings.guards { shape::plan_guards(settled.oracle(&self.body), &cost) } else { Vec::new() };
+        let guards = if !self.settings.options.no_guards {
+            shape::plan_guards(settled.oracle(&self.body), &cost)
+        } else {
+            Vec::new()
+        };
         self.observer.iter_mut().for_each(|observer| observer.settled(settled.oracle(&self.body), &guards));
         let room = self.room(machine);
-        if self.settings.guards {
+        if !self.settings.options.no_guards {
             settled = self.add_versions(machine, &guards, room, settled)?;
         }
         if room.threads == Threads::Many {

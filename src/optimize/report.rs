@@ -1,13 +1,14 @@
 //! What the optimizer did to one function.
 
 use super::pipeline::MAX_NESTING;
+use super::{Options, Statistics};
 use std::fmt;
-use warpsat_egraph::{Certificate, Change, Graph};
+use warpsat_egraph::{Certificate, Change};
 use warpsat_extract::Tally;
 use warpsat_extract::audit::Finding;
 use warpsat_ir::{Body, Diagnostic, Function, Op};
-use warpsat_rewrites::Rules;
 use warpsat_rewrites::prepare::Prepared;
+use warpsat_rewrites::{Rules, Stop, Work};
 
 /// Why a function stays as it came.
 #[derive(Clone, Debug)]
@@ -38,7 +39,10 @@ impl From<Diagnostic> for Kept {
 pub struct Report {
     pub name: String,
     pub kernel: bool,
+    pub statistics: Statistics,
     kept: Option<Kept>,
+    /// The rules of the user that had fired when the function was given up.
+    suspects: Vec<String>,
     pub(super) prepared: Prepared,
     pub(super) tally: Tally,
     pub(super) guarded_loops: usize,
@@ -56,7 +60,6 @@ pub struct Report {
     /// The `.maxnreg` that the kernel gets.
     pub(super) register_limit: Option<u32>,
     pub(super) marked_loads: usize,
-    pub(super) firings: Vec<u32>,
     rule_names: Vec<warpsat_ir::Text>,
     stores_removed: usize,
     stores_sunk: usize,
@@ -65,11 +68,6 @@ pub struct Report {
     fences_removed: usize,
     scopes_narrowed: usize,
     pub(super) path_facts: usize,
-    /// Before and after.
-    instructions: (usize, usize),
-    rounds: usize,
-    /// The nodes and classes of the largest e-graph.
-    largest_graph: (usize, usize),
 }
 
 fn size(body: &Body) -> usize {
@@ -81,9 +79,12 @@ impl Report {
         Self {
             name: function.symbol.name.to_string(),
             kernel: function.kernel,
-            firings: vec![0; rules.all().len()],
+            statistics: Statistics {
+                instructions: (size(input), size(input)),
+                work: vec![Work::default(); rules.all().len()],
+                ..Statistics::default()
+            },
             rule_names: rules.all().iter().map(|rule| rule.name.clone()).collect(),
-            instructions: (size(input), size(input)),
             ..Self::default()
         }
     }
@@ -92,17 +93,27 @@ impl Report {
         Self { kept: Some(why), ..self }
     }
 
+    /// Notes the user's rules that fired in an attempt that is thrown away.
+    pub(super) fn suspecting(self, attempt: &Self) -> Self {
+        let own = attempt.fired_rules().filter(|fired| Rules::library().all(|rule| *rule.name != *fired.0));
+        Self { suspects: own.map(|(name, _)| format!("`{}`", name.escape_debug())).collect(), ..self }
+    }
+
     pub(super) fn as_written(function: &Function, why: &str) -> Self {
         Self { name: function.symbol.name.to_string(), kernel: function.kernel, ..Self::default() }
             .kept(Kept::AsWritten(why.into()))
     }
 
-    pub(super) fn is_kept(&self) -> bool {
-        self.kept.is_some()
-    }
-
-    /// Whether anything changed that `ptxas` would not change by itself.
-    pub(super) fn beats_ptxas(&self) -> bool {
+    /// Whether anything changed that `ptxas` would not change by itself. It knows nothing of a user's rules and costs.
+    pub(super) fn beats_ptxas(&self, options: &Options) -> bool {
+        let is_new = |(name, _): (&str, _)| Rules::built_in().all().iter().all(|rule| *rule.name != *name);
+        let is_custom = options.costs.is_some() || options.extractor.is_some() || self.fired_rules().any(is_new);
+        if is_custom
+            && (self.tally.values_simplified > 0
+                || self.statistics.refinement.is_some_and(|cost| cost.chosen != cost.greedy))
+        {
+            return true;
+        }
         let Tally { values_hoisted, values_simplified, .. } = self.tally;
         let routine = self.prepared.promoted_slots
             + self.path_facts
@@ -113,12 +124,7 @@ impl Report {
     }
 
     pub(super) fn finish(&mut self, output: &Body) {
-        self.instructions.1 = size(output);
-    }
-
-    pub(super) fn note_round(&mut self, graph: &Graph) {
-        self.rounds += 1;
-        self.largest_graph = self.largest_graph.max((graph.node_count(), graph.class_count()));
+        self.statistics.instructions.1 = size(output);
     }
 
     pub(super) fn note_certificates(&mut self, body: &Body, certificates: &[Certificate]) {
@@ -136,14 +142,34 @@ impl Report {
         }
     }
 
-    /// Whether the result failed the audit, so that the function stays as it came. That is a bug in warpsat.
+    /// Whether the result failed the audit, so that the function stays as it came. With the built-in rules, that is a
+    /// bug in warpsat.
     pub fn audit_failed(&self) -> bool {
-        matches!(self.kept, Some(Kept::FailedAudit(_)))
+        self.audit_finding().is_some()
+    }
+
+    pub fn audit_finding(&self) -> Option<&str> {
+        if let Some(Kept::FailedAudit(why)) = &self.kept { Some(why) } else { None }
+    }
+
+    /// Whether the function stays as it came, for any reason.
+    pub fn is_kept(&self) -> bool {
+        self.kept.is_some()
+    }
+
+    /// What each rule has done.
+    pub fn rules(&self) -> impl Iterator<Item = (&str, Work)> {
+        self.rule_names.iter().zip(&self.statistics.work).map(|(name, &work)| (&**name, work))
     }
 
     /// The rules that fired, each with how often.
     pub fn fired_rules(&self) -> impl Iterator<Item = (&str, u32)> {
-        self.rule_names.iter().zip(&self.firings).filter(|entry| *entry.1 > 0).map(|(name, &count)| (&**name, count))
+        self.rules().map(|(name, work)| (name, work.firings)).filter(|entry| entry.1 > 0)
+    }
+
+    /// The budget that ended a saturation while it was growing, and the rule that had added the most nodes.
+    pub fn stop(&self) -> Option<(Stop, &str)> {
+        self.statistics.stop.map(|(stop, rule)| (stop, &*self.rule_names[rule]))
     }
 
     /// The kinds of change that were made, each as how many, of what, and what happened to them.
@@ -183,9 +209,10 @@ impl Report {
     }
 
     /// More detail than the one line has, in indented lines.
-    pub fn statistics(&self) -> String {
-        let ((before, after), (nodes, classes)) = (self.instructions, self.largest_graph);
-        let mut text = format!("  instructions: {before} before, {after} after\n  rounds: {}\n", self.rounds);
+    pub fn details(&self) -> String {
+        let ((before, after), (nodes, classes)) = (self.statistics.instructions, self.statistics.largest_graph());
+        let mut text =
+            format!("  instructions: {before} before, {after} after\n  rounds: {}\n", self.statistics.rounds.len());
         text += &format!("  largest e-graph: {nodes} nodes in {classes} classes\n");
         text.extend(self.fired_rules().map(|(name, count)| format!("  rule {name}: {count}\n")));
         text
@@ -195,11 +222,25 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: ", self.name.escape_debug())?;
+        let suspects = self.suspects.join(", ");
         match &self.kept {
-            Some(Kept::FailedAudit(why)) => {
+            Some(Kept::FailedAudit(why)) if suspects.is_empty() => {
                 return write!(f, "kept as it came: audit failed ({why}); this is a bug in warpsat");
             }
-            Some(Kept::Contradiction) => return f.write_str("kept as it came: some path has undefined behaviour"),
+            Some(Kept::FailedAudit(why)) => {
+                return write!(
+                    f,
+                    "kept as it came: audit failed ({why}) after your {suspects} fired; see docs/rules.md"
+                );
+            }
+            Some(Kept::Contradiction) => {
+                f.write_str("kept as it came: some path has undefined behaviour")?;
+                return if suspects.is_empty() {
+                    Ok(())
+                } else {
+                    write!(f, ", or your {suspects} proved something false")
+                };
+            }
             Some(Kept::TooDeep) => return write!(f, "kept as it came: its loops nest more than {MAX_NESTING} deep"),
             Some(Kept::AsWritten(why)) => return write!(f, "kept as it came: {}", why.replace(char::is_control, " ")),
             Some(Kept::NoGain) => return f.write_str("nothing to gain over ptxas"),
@@ -211,6 +252,18 @@ impl fmt::Display for Report {
         };
         let mut phrases: Vec<String> = self.changes().map(phrase).collect();
         phrases.extend(self.register_limit.map(|limit| format!("up to {limit} registers")));
-        f.write_str(&if phrases.is_empty() { "no rewrite applied".into() } else { phrases.join(", ") })
+        f.write_str(&if phrases.is_empty() { "no rewrite applied".into() } else { phrases.join(", ") })?;
+        if let Some((stop, rule)) = self.stop() {
+            let budget = match stop {
+                Stop::Nodes(nodes) => format!("{nodes} nodes (--max-growth)"),
+                Stop::Passes(passes) => format!("{passes} passes (--max-passes)"),
+            };
+            write!(f, "; saturation stopped at {budget}, with most growth from `{}`", rule.escape_debug())?;
+        }
+        if let Some(refinement) = self.statistics.refinement.filter(|refinement| refinement.greedy > 0.0) {
+            write!(f, "; arithmetic costs {:.2}% of the greedy choice", 100.0 * refinement.chosen / refinement.greedy)?;
+            refinement.gap().into_iter().try_for_each(|gap| write!(f, ", with a gap of {:.2}%", 100.0 * gap))?;
+        }
+        Ok(())
     }
 }

@@ -5,14 +5,14 @@ use super::report::{Kept, Report};
 use crate::explain::Observer;
 use warpsat_egraph::{Facts, Graph, Oracle};
 use warpsat_extract::audit::{self, Skeleton};
-use warpsat_extract::extract;
+use warpsat_extract::{Extraction, extract, refine};
 use warpsat_ir::analysis::{Context, Places};
 use warpsat_ir::{Body, Op, validate_body};
 use warpsat_rewrites::prepare::{open_edges, tidy, use_path_facts};
 use warpsat_rewrites::shape::{close_loops, convert_branches};
 use warpsat_rewrites::{Journal, apply_chain_rules, branch_around_deferred, saturate};
 
-/// A round can take a store out of one more loop of a nest. This many rounds may follow each other.
+/// A round can take a store out of one more loop of a nest. By default, this many rounds may follow each other.
 const MAX_ROUNDS: usize = 5;
 
 /// One function, while it is being optimized.
@@ -44,7 +44,9 @@ impl<'a> Rounds<'a, '_> {
             self.observer
                 .iter_mut()
                 .for_each(|observer| observer.begin_round(Oracle { facts: &facts, body: &self.body, graph: &graph }));
-            if round == MAX_ROUNDS || !self.round(&mut facts, &mut graph)? {
+            if round == self.settings.options.max_rounds.map_or(MAX_ROUNDS, Into::into)
+                || !self.round(&mut facts, &mut graph)?
+            {
                 return Ok(Settled { facts, graph });
             }
         }
@@ -81,10 +83,12 @@ impl<'a> Rounds<'a, '_> {
     /// Saturates, extracts, applies the chain rules and audits. Tells whether another round may find more.
     fn round(&mut self, facts: &mut Facts, graph: &mut Graph) -> Result<bool, Kept> {
         let Self { context, settings, body, report, observer } = self;
-        let Settings { rules, costs, audited, .. } = &*settings;
+        let (Settings { rules, costs, .. }, audited) = (*settings, settings.is_audited());
         let skeleton = Skeleton::of(*context, body);
-        saturate(graph, facts, body, rules, &mut journal(*settings, report, observer));
-        report.note_round(graph);
+        let saturated =
+            saturate(graph, facts, body, rules, settings.search(), &mut journal(*settings, report, observer));
+        report.statistics.note(saturated);
+        settings.spectator.into_iter().for_each(|see| see(Oracle { facts, body, graph }));
         if graph.is_contradictory() {
             return Err(Kept::Contradiction);
         }
@@ -92,19 +96,24 @@ impl<'a> Rounds<'a, '_> {
         let moved = |report: &Report| report.tally.loads_hoisted + report.tally.loads_merged;
         let moved_before = moved(report);
         let extraction = extract(graph, facts, body, costs, &mut report.tally);
-        if *audited {
+        if audited {
             audit::check_values(Oracle { facts, body, graph }, &extraction)?;
         }
         observer.iter_mut().for_each(|observer| observer.extracted(Oracle { facts, body, graph }, &extraction));
-        body.retain(|value| !extraction.replacements.contains(value));
-        body.remove_dead(context.effects);
+        drop_replaced(*context, body, &extraction);
+        if let Some(extractor) = settings.options.extractor.as_deref() {
+            let refined =
+                refine(graph, facts, body, (costs, extractor), report.statistics.refinement.get_or_insert_default())?;
+            audit::check_values(Oracle { facts, body, graph }, &refined)?;
+            drop_replaced(*context, body, &refined);
+        }
         observer
             .iter_mut()
             .flat_map(|observer| &mut observer.film)
             .for_each(|film| film.extracted(Oracle { facts, body, graph }));
 
         let check =
-            |oracle: Oracle, certificate: &_| if *audited { audit::check_chain(oracle, certificate) } else { Ok(()) };
+            |oracle: Oracle, certificate: &_| if audited { audit::check_chain(oracle, certificate) } else { Ok(()) };
         let certificates =
             apply_chain_rules(graph, facts, body, rules, &mut journal(*settings, report, observer), check)?;
         observer.iter_mut().for_each(|observer| observer.certified(Oracle { facts, body, graph }, &certificates));
@@ -117,7 +126,7 @@ impl<'a> Rounds<'a, '_> {
             body.remove_dead(context.effects);
         }
 
-        if !*audited {
+        if !audited {
             validate_body(context.effects.module, context.function, body)?;
         }
 
@@ -128,10 +137,16 @@ impl<'a> Rounds<'a, '_> {
     }
 }
 
+fn drop_replaced(context: Context, body: &mut Body, extraction: &Extraction) {
+    body.retain(|value| !extraction.replacements.contains(value));
+    body.remove_dead(context.effects);
+}
+
 fn journal<'j>(settings: Settings, report: &'j mut Report, observer: &'j mut Option<&mut Observer>) -> Journal<'j> {
     let position = |name| settings.rules.all().iter().position(|rule| &*rule.name == name);
     Journal {
-        firings: &mut report.firings,
+        work: &mut report.statistics.work,
+        is_timed: settings.options.timed,
         listener: observer.as_mut().map(|observer| *observer as _),
         forced: settings.forced.and_then(|forced| Some((position(forced.rule)?, forced.at))),
     }

@@ -95,7 +95,7 @@ impl<'a> Rounds<'a, '_> {
 
     pub fn room(&self, machine: &Machine) -> Room {
         let (Self { context, body, settings, .. }, module) = (self, self.context.effects.module);
-        let threads = settings.threads.unwrap_or_else(|| Threads::guess(*context, body));
+        let threads = settings.options.threads.unwrap_or_else(|| Threads::guess(*context, body));
         if !machine.is_nvidia {
             // An AMD kernel launches with any number of registers that its emitter gives it.
             return Room { threads, own_registers: 0, can_grow: true };
@@ -105,7 +105,7 @@ impl<'a> Rounds<'a, '_> {
             let is_call = matches!(body[value].op, Op::Call(callee) if !module.functions[callee].is_intrinsic());
             !is_call && !context.effects.of(body, value).unique
         };
-        let can_grow = context.function.kernel && !settings.cooperative && body.insts().all(is_known);
+        let can_grow = context.function.kernel && !settings.options.cooperative && body.insts().all(is_known);
         let own_registers = if body.insts().count() <= MAX_ESTIMATED { register_pressure(body) } else { u32::MAX };
         Room { threads, own_registers, can_grow }
     }

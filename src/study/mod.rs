@@ -18,7 +18,7 @@ use crate::optimize::{Forced, Settings};
 use crate::{Diagnostic, Entry, Format, Module, Options, Target};
 use serde::{Deserialize, Serialize};
 use warpsat_ir::Span;
-use warpsat_rewrites::Rules;
+use warpsat_rewrites::{Rule, Rules};
 
 /// Declares a type that crosses to JavaScript.
 macro_rules! data {
@@ -40,11 +40,6 @@ fn range(span: Span) -> Option<Range> {
 }
 
 data! { Deserialize
-    #[derive(Copy, Default, PartialEq, Eq)]
-    pub enum Language { #[default] Assembly, Ptx, Amdgcn, Llvm, Sexpr }
-}
-
-data! { Deserialize
     /// A blocked rewrite to apply all the same: the `rule` and the first site of its [`Reason`].
     pub struct Force { pub rule: String, pub at: Range }
 }
@@ -58,14 +53,14 @@ data! { Deserialize
         pub text: String,
         /// A GPU such as `sm_90`; by default the input's.
         pub target: Option<String>,
-        pub language: Language,
+        pub language: Format,
         pub assume_noalias: bool,
         pub assume_aligned: bool,
         pub fast_math: bool,
         pub no_guards: bool,
-        /// The names of built-in rules to leave out.
+        /// The names of built-in rules to leave out. One that this release does not have is ignored.
         pub disabled: Vec<String>,
-        /// More rules, in the language of rule files. Nothing proves them.
+        /// More rules, in the language of rule files. Nothing proves them, and the output says so.
         pub rules: String,
         pub force: Option<Force>,
         /// A launch file, for [`check`].
@@ -124,8 +119,7 @@ data! { Serialize
     pub struct Optimized {
         pub target: String,
         pub output: String,
-        /// The input in the output's language, if that can be written.
-        pub before: Option<String>,
+
         pub lines: Vec<Line>,
         pub functions: Vec<Summary>,
         /// Whether a forced rewrite has changed the output, which is then most likely wrong.
@@ -147,36 +141,29 @@ struct Study<'a> {
     input: Module,
     target: Target,
     options: Options,
-    rules: Rules,
 }
 
 impl<'a> Study<'a> {
     fn new(request: &'a Request) -> Result<Self, Problem> {
         let Request { assume_noalias, assume_aligned, fast_math, no_guards, .. } = *request;
-        let options = Options { assume_noalias, assume_aligned, fast_math, no_guards, ..Options::default() };
+        let mut options = Options { assume_noalias, assume_aligned, fast_math, no_guards, ..Options::default() };
         let requested: Option<Target> = request.target.as_deref().map(str::parse).transpose()?;
         let (mut input, target) = crate::read_for(&request.text, requested.as_ref())?;
         options.declare(&mut input)?;
-        let is_enabled = |name: &str| !request.disabled.iter().any(|disabled| disabled == name);
-        let mut rules: Rules = Rules::built_in().all().iter().filter(|rule| is_enabled(&rule.name)).cloned().collect();
-        rules.add("user", &request.rules).map_err(|error| {
-            let mut lines = request.rules.split_inclusive('\n').map(|line| line.len() as u32);
-            let start = lines.by_ref().take(error.line.saturating_sub(1)).sum();
-            let span = Span { start, end: start + lines.next().unwrap_or(0) };
-            Problem::new(Part::Rules, Diagnostic::new(span, error.message, "docs/rules.md describes the language"))
-        })?;
-        Ok(Self { request, input, target, options, rules })
+        if !request.rules.is_empty() || !request.disabled.is_empty() {
+            let own =
+                Rule::parse_beside(&[], "user", &request.rules).map_err(|error| Problem::new(Part::Rules, error))?;
+            let is_enabled = |rule: &&Rule| !request.disabled.iter().any(|name| **name == *rule.name);
+            let rules = own.into_iter().chain(Rules::built_in().all().iter().filter(is_enabled).cloned());
+            options.rules = Some(Rules::from_iter(rules).into());
+        }
+        Ok(Self { request, input, target, options })
     }
 
     /// `filmed` names the function whose e-graph is recorded.
     fn run(&self, force: Option<&Force>, filmed: Option<&str>) -> (Module, Vec<Explained>) {
         let forced = force.map(|Force { rule, at }| Forced { rule, at: Span { start: at.0, end: at.1 } });
-        let settings = Settings {
-            rules: &self.rules,
-            forced,
-            audited: forced.is_none(),
-            ..Settings::new(&self.target, &self.options)
-        };
+        let settings = Settings { forced, ..Settings::new(&self.target, &self.options) };
         let mut module = self.input.clone();
         let explained =
             explain_and_optimize(&mut module, &self.target, settings, ("input", &self.request.text), filmed);
@@ -196,13 +183,7 @@ impl<'a> Study<'a> {
 /// ```
 pub fn optimize(request: &Request) -> Result<Optimized, Problem> {
     let study = Study::new(request)?;
-    let format = match request.language {
-        Language::Assembly => Format::Assembly,
-        Language::Ptx => Format::Ptx,
-        Language::Amdgcn => Format::Amdgcn,
-        Language::Llvm => Format::Llvm,
-        Language::Sexpr => Format::Sexpr,
-    };
+    let format = request.language;
     format.check(&study.target)?;
     let emit = |module: &Module| crate::emit(module, &study.target, format);
     // The reasons are always those of the honest run, so that the forced one stays among them.
@@ -215,11 +196,17 @@ pub fn optimize(request: &Request) -> Result<Optimized, Problem> {
     Ok(Optimized {
         lines: lines::of(module, &study.target, format, &output),
         target: study.target.to_string(),
-        before: emit(&study.input).ok(),
+
         functions: explained.into_iter().map(summary).collect(),
         output,
         is_forced,
     })
+}
+
+/// The input in the output's language, as `-O0` writes it.
+pub fn unoptimized(request: &Request) -> Result<String, Problem> {
+    let study = Study::new(request)?;
+    Ok(crate::emit(&study.input, &study.target, request.language)?)
 }
 
 fn summary(Explained { report, entries, .. }: Explained) -> Summary {
@@ -253,10 +240,7 @@ pub fn graphs(request: &Request, function: Option<&str>) -> Result<Graphs, Probl
 
 /// The built-in rules, each with its text and the comment before it.
 pub fn rules() -> Vec<RuleText> {
-    let text = |rule: &warpsat_rewrites::Rule| RuleText {
-        name: rule.name.to_string(),
-        group: rule.group.clone(),
-        text: Rules::source_of(rule),
-    };
+    let text =
+        |rule: &Rule| RuleText { name: rule.name.to_string(), group: rule.group.clone(), text: format!("{rule:#}") };
     Rules::built_in().all().iter().map(text).collect()
 }

@@ -30,7 +30,8 @@
     (let %here (ptradd %a (mul %i %pitch) i32))
     (store %here (add (load i32 %here) (load i32 (ptradd %a (mul (sub %i 1) %pitch) i32))))))
 
-; says: 1 loop batched, 2 wide accesses made, 8 loads reused
+; says: 1 loop batched, 2 wide accesses made
+; not: reused
 (kernel @stores_under_a_condition ((%in ptr) (%out ptr) (%n i32))
   (for %i 0 %n
     (let %value (load i32 (ptradd %in %i i32)))

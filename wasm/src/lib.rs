@@ -22,6 +22,12 @@ pub fn optimize(input: Ts<Request>) -> Result<Ts<Optimized>, JsValue> {
     study::optimize(&request(&input)?).map_err(thrown)?.into_ts().map_err(failed)
 }
 
+/// The input in the output's language, as `warpsat opt -O0` writes it. Throws a `Problem`.
+#[wasm_bindgen]
+pub fn unoptimized(input: Ts<Request>) -> Result<String, JsValue> {
+    study::unoptimized(&request(&input)?).map_err(thrown)
+}
+
 /// The e-graph at each step and the control flow, of one function or else the first kernel. Throws a `Problem`.
 #[wasm_bindgen]
 pub fn graphs(input: Ts<Request>, name: Option<String>) -> Result<Ts<Graphs>, JsValue> {

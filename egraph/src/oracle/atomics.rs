@@ -74,7 +74,7 @@ impl Oracle<'_> {
         let endless =
             nest.find(|&inner| !(self.is_finite(inner) || inner == id && self.is_counted_by_guard(footprint, across)));
         if let Some(inner) = Safeguard::EndlessAtomics.finds(endless) {
-            return Err(Obstacle::MayNotEnd(self.body.terminator(loops[inner].header)));
+            return Err(Obstacle::MayNotEnd(self.loop_branch(loops[inner].header)));
         }
         self.loop_insts(id).filter(|&other| !self.commute(atomic, other)).try_fold(
             Proof::Undisturbed,

@@ -68,8 +68,8 @@ impl Oracle<'_> {
         }
         let observer = match op.access() {
             // All sequentially consistent operations are in one order, whatever they access.
-            Some(access)
-                if access.sync.ordering == Ordering::SeqCst
+            Some(_)
+                if self.effects(effect).sync.ordering == Ordering::SeqCst
                     || matches!(op, Op::CompareExchange { failure: Ordering::SeqCst, .. }) =>
             {
                 Some(effect)

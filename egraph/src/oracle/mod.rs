@@ -151,6 +151,12 @@ impl Oracle<'_> {
         self.facts.context.effects.of(self.body, value)
     }
 
+    /// The branch that goes back to a loop's header. It has the loop's own place in the source, which the header's may not.
+    pub fn loop_branch(self, header: Block) -> Value {
+        let latch = self.body[header].preds.iter().copied().max_by_key(|&pred| self.facts.flow.dominators.rank(pred));
+        self.body.terminator(latch.unwrap_or(header))
+    }
+
     fn region(self, join: Block) -> Result<Rc<Region>, Obstacle> {
         let mut regions = self.facts.regions.borrow_mut();
         regions.entry(join).or_insert_with(|| self.find_region(join).map(Rc::new)).clone().ok_or(Obstacle::TooFar)

@@ -97,7 +97,11 @@ impl<'a> Walker<'a> {
         let is_present = body[effect].op.is_plain_store() && !self.oracle.facts.removed.contains(&effect);
         is_present && self.pointer(effect) == pointer && {
             let stored = graph.class(body[effect].args[1]);
-            let cast = || graph.lookup(Node::pure(Opcode::Bitcast, body[value].ty, &[stored]));
+            let (from, to) = (graph.data(stored).ty, body[value].ty);
+            // An integer's low bits are in its first bytes.
+            let is_part = matches!((from, to), (Type::Int(from), Type::Int(to)) if to < from);
+            let cast =
+                || graph.lookup(Node::pure(if is_part { Opcode::Trunc } else { Opcode::Bitcast }, to, &[stored]));
             graph.try_class(value).is_some_and(|class| stored == class || cast() == Some(class))
         }
     }

@@ -167,6 +167,8 @@ pub struct EffectTable<'m> {
     pub module: &'m Module,
     functions: SecondaryMap<FunctionId, Effects>,
     asms: SecondaryMap<AsmId, Effects>,
+    /// Whether every barrier, fence and atomic counts as reading, writing and ordering all memory.
+    pub full_clobber: bool,
 }
 
 impl<'m> EffectTable<'m> {
@@ -175,6 +177,7 @@ impl<'m> EffectTable<'m> {
             module,
             functions: SecondaryMap::with_default(Effects::UNKNOWN),
             asms: SecondaryMap::with_default(Effects::UNKNOWN),
+            full_clobber: false,
         };
         let shares_carry = module.asms.values().any(|text| asm::shares_carry(text, module.vendor));
         for (id, text) in &module.asms {
@@ -192,6 +195,15 @@ impl<'m> EffectTable<'m> {
     }
 
     pub fn of(&self, body: &Body, value: Value) -> Effects {
+        let own = self.exact(body, value);
+        if self.full_clobber && own.sync.is_atomic() {
+            let Effects { reads, writes, sync, .. } = Effects::UNKNOWN;
+            return Effects { reads, writes, sync, ..own };
+        }
+        own
+    }
+
+    fn exact(&self, body: &Body, value: Value) -> Effects {
         let inst = &body[value];
         let operand = |ty| Reach::Operand { index: 0, bytes: Some(self.module.store_size(ty)) };
         let (access, reads, writes) = match inst.op {

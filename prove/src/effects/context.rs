@@ -55,6 +55,7 @@ impl Model {
     }
 }
 
+#[derive(Clone)]
 pub struct Context {
     model: Model,
     statements: String,
@@ -99,6 +100,31 @@ impl Context {
 
     pub fn read(&self) -> Module {
         warpsat_read::sexpr(&self.text()).unwrap_or_else(|error| panic!("{error}, in the context\n{}", self.text()))
+    }
+
+    pub fn size(&self) -> usize {
+        self.statements.len()
+    }
+
+    /// The valid contexts that lack one list, or have a list in place of one around it.
+    pub fn reductions(&self) -> Vec<Self> {
+        let (text, mut open, mut lists) = (&self.statements, Vec::new(), Vec::new());
+        for (at, parenthesis) in text.match_indices(['(', ')']) {
+            if parenthesis == "(" { open.push(at) } else { lists.extend(open.pop().map(|start| start..at + 1)) }
+        }
+        let edits = lists.iter().flat_map(|outer| {
+            let inner = lists.iter().filter(|inner| outer.start < inner.start && inner.end < outer.end);
+            let parts = inner.map(|inner| &text[inner.clone()]).chain([""]);
+            parts.map(|part| {
+                [&text[..outer.start], part, &text[outer.end..]]
+                    .concat()
+                    .split_whitespace()
+                    .join(" ")
+                    .replace(" )", ")")
+            })
+        });
+        let contexts = edits.unique().map(|statements| Self { model: self.model, statements });
+        contexts.filter(|context| warpsat_read::sexpr(&context.text()).is_ok()).collect()
     }
 
     /// Every launch that the kernel can tell from the others.

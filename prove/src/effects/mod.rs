@@ -13,6 +13,8 @@ mod panics;
 mod thread;
 mod traces;
 
+pub use panics::contain as contain_panic;
+
 use crate::Verdict;
 use context::{Context, Model};
 use itertools::Itertools;
@@ -21,12 +23,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use thread::{Location, Word};
 use warpsat_egraph::Head;
 use warpsat_ir::{Module, Target};
-use warpsat_rewrites::language::{Rule, Rules, Term};
+use warpsat_rewrites::language::{Rule, Rules};
 
 /// How many contexts run side by side, between two looks at what has failed.
 const BATCH: usize = 128;
 /// How many outcomes, and how many words of one, a counterexample lists.
 const SHOWN: usize = 6;
+const OPTIMIZER_FAILS: &str = "the optimizer fails";
 
 /// Optimizes a module with these rules and no audit. It gives the rules that fired, with how often, or else why the
 /// optimizer has thrown its own result away.
@@ -115,7 +118,7 @@ pub fn check_effect_rules(subjects: &[Rule], others: &[Rule], optimize: &Optimiz
     let rules = subjects.iter().chain(others).unique_by(|rule| &rule.name).cloned().collect();
     let mut checker = Checker { optimize, rules, open: BTreeMap::new(), verdicts: BTreeMap::new() };
     for model in [Model::Lanes, Model::Memory] {
-        let is_about_lanes = |rule: &Rule| matches!(rule.pattern, Term::Node { head: Head::Named("convergent"), .. });
+        let is_about_lanes = |rule: &Rule| rule.head() == Head::Named("convergent");
         let own = subjects.iter().filter(|rule| is_about_lanes(rule) == (model == Model::Lanes));
         checker.open = own.map(|rule| (rule.name.to_string(), Tally::default())).collect();
         if !checker.open.is_empty() {
@@ -123,10 +126,6 @@ pub fn check_effect_rules(subjects: &[Rule], others: &[Rule], optimize: &Optimiz
         }
     }
     subjects.iter().map(|rule| checker.verdicts[&*rule.name].clone()).collect()
-}
-
-fn without(rules: &Rules, name: &str) -> Rules {
-    rules.all().iter().filter(|rule| *rule.name != *name).cloned().collect()
 }
 
 impl Checker<'_> {
@@ -142,7 +141,7 @@ impl Checker<'_> {
                 while let Finding::Counterexample(_) = finding {
                     finding = self.examine(context, &self.rules, false);
                     if let Finding::Counterexample(text) = &finding {
-                        self.blame(context, text);
+                        self.blame(context, text, &contexts);
                     }
                 }
                 self.record(context, finding);
@@ -171,7 +170,7 @@ impl Checker<'_> {
         let mut fired = match run.flatten() {
             Ok(fired) => fired,
             Err(why) => {
-                return Finding::Counterexample(format!("the optimizer fails: {why}\n{}", context.text().trim_end()));
+                return Finding::Counterexample(format!("{OPTIMIZER_FAILS}: {why}\n{}", context.text().trim_end()));
             }
         };
         fired.retain(|entry| self.open.contains_key(&entry.0));
@@ -197,11 +196,11 @@ impl Checker<'_> {
     }
 
     /// Refutes the fewest open rules with which the context still fails.
-    fn blame(&mut self, context: &Context, counterexample: &str) {
-        let (mut rules, mut counterexample) = (without(&self.rules, ""), counterexample.to_owned());
+    fn blame(&mut self, context: &Context, counterexample: &str, all: &[Context]) {
+        let (mut rules, mut counterexample) = (self.rules.without(""), counterexample.to_owned());
         let mut needed = Vec::new();
         for name in self.open.keys() {
-            let fewer = without(&rules, name);
+            let fewer = rules.without(name);
             match self.examine(context, &fewer, true) {
                 Finding::Counterexample(text) => (rules, counterexample) = (fewer, text),
                 _ => needed.push(name.clone()),
@@ -210,14 +209,37 @@ impl Checker<'_> {
         if needed.is_empty() {
             let names = self.open.keys().cloned().collect();
             self.give_up(names, &format!("even without the rules under check, {counterexample}"));
+        } else if let Some(smaller) = self.shrink(context, &rules, &needed, all) {
+            counterexample = smaller;
         }
         for name in &needed {
             let partners = needed.iter().filter(|other| *other != name).map(|other| format!("`{other}`")).join(" and ");
             let together = if partners.is_empty() { String::new() } else { format!("together with {partners}, ") };
             self.verdicts.insert(name.clone(), Verdict::Refuted(format!("{together}{counterexample}")));
             self.open.remove(name);
-            self.rules = without(&self.rules, name);
+            self.rules = self.rules.without(name);
         }
+    }
+
+    /// The counterexample of the smallest context that goes wrong with `rules`, and only with the blamed ones. It looks
+    /// among all contexts and among the parts of those that fail.
+    fn shrink(&self, context: &Context, rules: &Rules, blamed: &[String], all: &[Context]) -> Option<String> {
+        let others = rules.without(&blamed[0]);
+        let fails = |context: &Context| match panics::contain(|| self.examine(context, rules, false)) {
+            Ok(Finding::Counterexample(text)) if !text.starts_with(OPTIMIZER_FAILS) => {
+                matches!(self.examine(context, &others, true), Finding::Agrees { .. }).then(|| (context.clone(), text))
+            }
+            _ => None,
+        };
+        let smallest = |mut contexts: Vec<Context>| {
+            contexts.sort_by_key(Context::size);
+            contexts.par_iter().find_map_first(fails)
+        };
+        let reduce =
+            |found| std::iter::successors(found, |found: &(Context, String)| smallest(found.0.reductions())).last();
+        let own = reduce(fails(context))?;
+        let shorter = all.iter().filter(|other| other.size() < own.0.size()).cloned().collect();
+        Some(reduce(smallest(shorter)).unwrap_or(own).1)
     }
 
     fn record(&mut self, context: &Context, finding: Finding) {

@@ -125,7 +125,7 @@ impl Query {
         };
         let assumption = match question {
             // The typing has settled these.
-            Question::SameType | Question::SameSize => return Ok(()),
+            _ if question.is_about_types() => return Ok(()),
             Question::Constant => format!("(not {})", self.side(subject, "")?.lane.poison),
             Question::SameField | Question::OtherField => match (node(left, "extract"), node(subject, "insert")) {
                 (Some(read), Some(written)) => {
@@ -148,7 +148,7 @@ impl Query {
                 }
                 join("and", true, alike)
             }
-            _ => return Err(format!("the question `{}` in a rule about values", question.name())),
+            _ => return Err(format!("the question `{}` in a rule about values", question.word())),
         };
         self.assumptions.push(assumption);
         Ok(())

@@ -5,9 +5,11 @@ mod counterexample;
 mod encode;
 #[cfg(test)]
 mod opcode_tests;
+mod sample;
 mod solver;
 mod typings;
 
+pub use sample::{draw, edge_values};
 pub use solver::Z3;
 
 use crate::Verdict;
@@ -16,7 +18,7 @@ use itertools::Itertools;
 use solver::{Answer, Solver};
 use std::collections::BTreeSet;
 use std::io;
-use typings::{AGGREGATE, Form, LENGTHS, Obstacle, Typing, typings};
+use typings::{AGGREGATE, Form, LENGTHS, Obstacle, Typing, declared_types, typings};
 use warpsat_egraph::Head;
 use warpsat_ir::{Float, Module, Named, Opcode, Scalar, Shape, Space, Type};
 use warpsat_rewrites::language::{Action, Condition, Question, Rule, Term};
@@ -51,9 +53,7 @@ impl From<Obstacle> for Stop {
 
 /// Proves or refutes a rule for which [`Rule::is_algebra`] holds. An error is about running `z3`.
 pub fn prove_value_rule(rule: &Rule, z3: &Z3) -> io::Result<Verdict> {
-    let (Action::Equal(result) | Action::Step(result)) = &rule.action else {
-        return Ok(Verdict::IllFormed("a chain rule has to match an effect".into()));
-    };
+    let result = result_of(rule);
     let mut heads = Vec::new();
     [&rule.pattern, result].into_iter().for_each(|term| collect_heads(term, &mut heads));
     for condition in &rule.conditions {
@@ -65,6 +65,21 @@ pub fn prove_value_rule(rule: &Rule, z3: &Z3) -> io::Result<Verdict> {
         Ok(verdict) | Err(Stop::Verdict(verdict)) => Ok(verdict),
         Err(Stop::Solver(error)) => Err(error),
     }
+}
+
+/// Tests a rule for which [`Rule::is_algebra`] holds on many numbers. A counterexample comes as two kernels.
+pub fn test_value_rule(rule: &Rule) -> Verdict {
+    match sample::test(rule, result_of(rule)) {
+        Ok(verdict) | Err(Stop::Verdict(verdict)) => verdict,
+        Err(Stop::Solver(_)) => unreachable!("it runs no solver"),
+    }
+}
+
+fn result_of(rule: &Rule) -> &Term {
+    let (Action::Equal(result) | Action::Step(result)) = &rule.action else {
+        unreachable!("a chain rule matches an effect")
+    };
+    result
 }
 
 fn collect_heads(term: &Term, heads: &mut Vec<Head>) {
@@ -107,7 +122,8 @@ impl Proof<'_> {
 
     fn run(&mut self) -> Result<Verdict, Stop> {
         // These are legal only at some widths, and z3 rearranges products only at a known one.
-        let needs_widths = self.has(&[Opcode::Bitcast, Opcode::Bswap, Opcode::Mul]);
+        let names_type = self.rule.conditions.iter().any(|condition| matches!(condition, Condition::Type(..)));
+        let needs_widths = names_type || self.has(&[Opcode::Bitcast, Opcode::Bswap, Opcode::Mul]);
         if !needs_widths {
             let verdict = self.at_any_width()?;
             if !self.divides() || matches!(verdict, Verdict::Proved(_)) {
@@ -120,7 +136,8 @@ impl Proof<'_> {
     fn pool(&self, widest: u32) -> Vec<Type> {
         let others = Float::NAMES.iter().map(|entry| Scalar::Float(entry.0));
         let others = others.chain([Space::GENERIC, Space::SHARED].map(Scalar::Ptr));
-        let scalars = (1..=widest).map(Scalar::Int).chain(others).collect_vec();
+        let declared = declared_types(self.rule).filter_map(|entry| entry.1.lane());
+        let scalars = (1..=widest).map(Scalar::Int).chain(others).chain(declared).unique().collect_vec();
         let mut pool = scalars.iter().map(|&scalar| Type::from(scalar)).collect_vec();
         // Operations that work lane by lane need no vectors of their own.
         if self.has_named("-lane") || self.has(&[Opcode::Bitcast]) {

@@ -2,7 +2,7 @@
 
 use easy_smt::{Context, ContextBuilder};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// What a query costs at least, since reading it takes time too.
 const LEAST_STEPS: u64 = 20_000;
@@ -18,6 +18,14 @@ pub struct Z3 {
 impl Default for Z3 {
     fn default() -> Self {
         Self { program: "z3".into(), budget: 200 }
+    }
+}
+
+impl Z3 {
+    /// The given program, or else the one on the `PATH`, if there is one.
+    pub fn find(given: Option<&Path>) -> Option<Self> {
+        let program = given.map(PathBuf::from).or_else(|| which::which(Self::default().program).ok())?;
+        Some(Self { program, ..Self::default() })
     }
 }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use std::rc::Rc;
 use warpsat_egraph::Head;
 use warpsat_ir::{Body, Flags, Function, Inst, Module, Op, Opcode, Scalar, Shape, Type, validate_body};
-use warpsat_rewrites::language::{Condition, Question, Rule, SELF, Term, Variable, are_same_size};
+use warpsat_rewrites::language::{Condition, Question, Rule, SELF, Term, Variable, are_same_size, is_narrower};
 
 /// Two lengths of vectors. Unless a rule has a bitcast, each stands for any length.
 pub const LENGTHS: [u16; 2] = [2, 4];
@@ -58,6 +58,8 @@ pub enum Obstacle {
 #[derive(Clone)]
 struct Bindings {
     variables: Vec<Option<Rc<Typed>>>,
+    /// The types that the conditions give. Heeding them early keeps the number of typings small.
+    declared: Rc<[(Variable, Type)]>,
     types: Vec<Type>,
 }
 
@@ -92,12 +94,28 @@ fn literal(term: &Term, ty: Type) -> Option<Form> {
     Some(if let Term::Int(value) = term { Form::Int(*value) } else { Form::Float(bits) })
 }
 
+pub fn declared_types(rule: &Rule) -> impl Iterator<Item = (Variable, Type)> {
+    rule.conditions.iter().filter_map(|condition| {
+        if let Condition::Type(variable, ty) = *condition { Some((variable, ty)) } else { None }
+    })
+}
+
+impl Bindings {
+    fn allow(&self, variable: Variable, ty: Type) -> bool {
+        self.declared.iter().all(|&declared| declared.0 != variable || declared.1 == ty)
+    }
+}
+
 /// Every typing, from a pool of types, at which the engine may apply the rule.
 pub fn typings(rule: &Rule, result: &Term, pool: &[Type]) -> Result<Vec<Typing>, Obstacle> {
     let mut all = Vec::new();
-    for &ty in pool {
-        let nothing = Bindings { variables: vec![None; rule.variables.len()], types: Vec::new() };
-        for (left, mut bindings) in type_pattern(&rule.pattern, ty, pool, nothing)? {
+    let nothing = Bindings {
+        variables: vec![None; rule.variables.len()],
+        declared: declared_types(rule).collect(),
+        types: Vec::new(),
+    };
+    for &ty in pool.iter().filter(|&&ty| nothing.allow(SELF, ty)) {
+        for (left, mut bindings) in type_pattern(&rule.pattern, ty, pool, nothing.clone())? {
             if bindings.variables[SELF].replace(left.clone()).is_some() {
                 return Err(Obstacle::Unknown("`?self` inside a pattern".into()));
             }
@@ -145,6 +163,7 @@ fn type_pattern(
     let typed = |form| Rc::new(Typed { ty, form });
     bindings.types.push(ty);
     Ok(match term {
+        Term::Variable(variable) | Term::Named(variable, _) if !bindings.allow(*variable, ty) => Vec::new(),
         Term::Any => vec![(typed(Form::Input(position)), bindings)],
         Term::Variable(variable) => {
             let value = bindings.variables[*variable].get_or_insert_with(|| typed(Form::Input(position))).clone();
@@ -200,7 +219,8 @@ fn complete(rule: &Rule, result: &Term, left: Rc<Typed>, bindings: Bindings) -> 
                 are_same_size(variables[args[0]].ty, variables[args[1]].ty)
             }
             Condition::Question(Question::Constant, args) => !matches!(variables[args[0]].ty, Type::Vector(..)),
-            Condition::Question(..) => true,
+            Condition::Question(Question::Narrower, args) => is_narrower(variables[args[0]].ty, variables[args[1]].ty),
+            Condition::Question(..) | Condition::Type(..) => true,
             Condition::Holds(term) => builder.build(term, Type::BOOL, true)?.map(|test| tests.push(test)).is_some(),
         };
         if !holds {

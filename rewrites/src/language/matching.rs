@@ -9,9 +9,12 @@ use warpsat_ir::Op;
 
 /// How many nodes of a class a pattern looks at.
 const MAX_NODES: usize = 12;
+/// How many nodes one attempt to match looks at in all. A deep pattern would else take exponential time.
+const MAX_VISITS: u32 = 4096;
 
+/// One way in which a rule's pattern fits a node.
 #[derive(Clone, Copy)]
-pub(crate) struct Match<'a> {
+pub struct Match<'a> {
     pub root: &'a Node,
     classes: [Option<Id>; MAX_VARIABLES],
     /// What `(as ?name ...)` matched.
@@ -19,7 +22,7 @@ pub(crate) struct Match<'a> {
 }
 
 impl Match<'_> {
-    pub(super) fn class(&self, variable: Variable) -> Id {
+    pub fn class(&self, variable: Variable) -> Id {
         self.classes[variable].expect("the parser checked that the pattern binds it")
     }
 
@@ -37,6 +40,7 @@ impl Rule {
             graph,
             current: Match { root, classes: [None; MAX_VARIABLES], kinds: [None; MAX_VARIABLES] },
             found: Matches::new(),
+            visits: 0,
         };
         (matcher.current.classes[SELF], matcher.current.kinds[SELF]) = (Some(class), Some(root.kind));
         matcher.node(&self.pattern, root, &mut |matcher| matcher.found.push(matcher.current));
@@ -49,6 +53,7 @@ struct Matcher<'g, 'a> {
     graph: &'g Graph,
     current: Match<'a>,
     found: Matches<'a>,
+    visits: u32,
 }
 
 impl Matcher<'_, '_> {
@@ -91,7 +96,8 @@ impl Matcher<'_, '_> {
         let Term::Node { head, flags, args, open } = pattern else { return };
         let has_flags = flags.is_empty() || matches!(node.kind, Kind::Pure(_, own) if own.contains(*flags));
         let fits = if *open { args.len() <= node.args.len() } else { args.len() == node.args.len() };
-        if !fits || !has_flags || node.kind.head() != *head {
+        self.visits += 1;
+        if self.visits > MAX_VISITS || !fits || !has_flags || node.kind.head() != *head {
             return;
         }
         self.operands(args, &node.args, then);

@@ -3,28 +3,23 @@
 mod build;
 mod matching;
 mod parse;
+mod print;
 mod questions;
+mod sets;
 mod sorts;
+mod syntax;
 mod typing;
+mod weaken;
 
 pub(crate) use build::Builder;
-pub(crate) use matching::Match;
-pub use parse::RuleError;
-pub use questions::{Question, are_same_size};
+pub use matching::Match;
+pub use parse::{HEADER, number_type};
+pub use questions::{Question, are_same_size, is_narrower};
+pub use sets::{Group, Rules};
+pub use syntax::suggest;
 
-use std::sync::LazyLock;
 use warpsat_egraph::{Head, Kind};
-use warpsat_ir::{Flags, Map, Text};
-
-const BUILT_IN: &[(&str, &str)] = &[
-    ("integers", include_str!("../../rules/integers.rules")),
-    ("floats", include_str!("../../rules/floats.rules")),
-    ("choices", include_str!("../../rules/choices.rules")),
-    ("aggregates", include_str!("../../rules/aggregates.rules")),
-    ("memory", include_str!("../../rules/memory.rules")),
-    ("lanes", include_str!("../../rules/lanes.rules")),
-    ("synchronization", include_str!("../../rules/synchronization.rules")),
-];
+use warpsat_ir::{Flags, Named, Span, Text, Type};
 
 const MAX_VARIABLES: usize = 8;
 /// The variable `?self`, the class of the whole match.
@@ -61,6 +56,8 @@ pub enum Term {
 #[derive(Clone, Debug)]
 pub enum Condition {
     Question(Question, Vec<Variable>),
+    /// `(type ?x i32)`
+    Type(Variable, Type),
     /// A comparison that constants and known bits prove.
     Holds(Term),
 }
@@ -77,16 +74,36 @@ pub enum Action {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Edit {
     Remove,
-    /// A loop's stores to one address become one at each exit.
     Sink,
-    /// Likewise for its atomics.
     Combine,
-    /// A store or an atomic and its partner become one.
     Merge,
-    /// The scope becomes the block.
     Narrow,
-    /// A fence takes on the ordering of the next.
     Strengthen,
+}
+
+impl Named for Edit {
+    const NAMES: &[(Self, &str)] = &[
+        (Self::Remove, "remove"),
+        (Self::Sink, "sink"),
+        (Self::Combine, "combine"),
+        (Self::Merge, "merge"),
+        (Self::Narrow, "narrow"),
+        (Self::Strengthen, "strengthen"),
+    ];
+}
+
+impl Edit {
+    /// The heads that it applies to, and what it does.
+    pub fn meaning(self) -> (&'static [&'static str], &'static str) {
+        match self {
+            Self::Remove => (&["store", "atomic", "fence", "barrier", "call"], "leaves it out"),
+            Self::Sink => (&["store"], "a loop's stores to one address become one at each exit"),
+            Self::Combine => (&["atomic"], "a loop's atomics on one address become one at each exit"),
+            Self::Merge => (&["store", "atomic"], "it and its partner become one"),
+            Self::Narrow => (&["atomic", "fence"], "the scope becomes the block"),
+            Self::Strengthen => (&["fence"], "it takes on the ordering of the next fence"),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -94,8 +111,13 @@ pub struct Rule {
     pub name: Text,
     /// The name of its file.
     pub group: String,
-    /// The line of its file where it starts.
-    pub line: usize,
+    /// Its place in that file.
+    pub span: Span,
+    /// The comment on the lines before it.
+    pub comment: String,
+    pub is_built_in: bool,
+    /// Whether it is built in, or has passed its check. Output that may rest on any other rule is marked.
+    pub is_trusted: bool,
     /// The name of each variable.
     pub variables: Vec<String>,
     pub pattern: Term,
@@ -104,70 +126,23 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// The head of its pattern.
+    pub fn head(&self) -> Head {
+        let Term::Node { head, .. } = self.pattern else { unreachable!("a pattern is an operation") };
+        head
+    }
+
     pub fn is_about_loads(&self) -> bool {
-        matches!(self.pattern, Term::Node { head: Head::Named("load"), .. })
+        self.head() == Head::Named("load")
     }
 
     /// Whether it is about values alone, and not about memory or lanes.
     pub fn is_algebra(&self) -> bool {
-        matches!(self.pattern, Term::Node { head, .. } if !head.is_effect() && !matches!(head, Head::Named("load" | "convergent")))
-    }
-}
-
-#[derive(Default)]
-pub struct Rules {
-    rules: Vec<Rule>,
-    by_head: Map<Head, Vec<usize>>,
-}
-
-impl FromIterator<Rule> for Rules {
-    fn from_iter<I: IntoIterator<Item = Rule>>(rules: I) -> Self {
-        let mut all = Self::default();
-        rules.into_iter().for_each(|rule| all.push(rule));
-        all
-    }
-}
-
-impl Rules {
-    pub fn built_in() -> &'static Self {
-        static RULES: LazyLock<Rules> = LazyLock::new(|| {
-            let mut rules = Rules::default();
-            for (group, text) in BUILT_IN {
-                rules.add(group, text).unwrap_or_else(|error| panic!("{group}.rules: {error}"));
-            }
-            rules
-        });
-        &RULES
+        !self.head().is_effect() && !matches!(self.head(), Head::Named("load" | "convergent"))
     }
 
-    /// A built-in rule as its file has it, with the comment before it.
-    pub fn source_of(rule: &Rule) -> String {
-        let file = BUILT_IN.iter().find(|entry| entry.0 == rule.group).map_or("", |entry| entry.1);
-        let (lines, start): (Vec<&str>, _) = (file.lines().collect(), rule.line - 1);
-        let comments = lines.iter().take(start).rev().take_while(|line| line.starts_with(';')).count();
-        let rest = lines.iter().skip(start + 1).take_while(|line| line.starts_with(' ')).count();
-        lines.get(start - comments..=start + rest).unwrap_or_default().join("\n")
-    }
-
-    /// Adds the rules of one file.
-    pub fn add(&mut self, group: &str, text: &str) -> Result<(), RuleError> {
-        parse::rules(group, text)?.into_iter().for_each(|rule| self.push(rule));
-        Ok(())
-    }
-
-    fn push(&mut self, rule: Rule) {
-        if let Term::Node { head, .. } = rule.pattern {
-            self.by_head.entry(head).or_default().push(self.rules.len());
-        }
-        self.rules.push(rule);
-    }
-
-    pub fn all(&self) -> &[Rule] {
-        &self.rules
-    }
-
-    /// The rules that may match a node, with their positions.
-    pub(crate) fn matching(&self, kind: Kind) -> impl Iterator<Item = (usize, &Rule)> {
-        self.by_head.get(&kind.head()).into_iter().flatten().map(|&index| (index, &self.rules[index]))
+    /// What would keep the parser from accepting it, for a rule that has been changed since.
+    pub fn mistake(&self) -> Option<String> {
+        sorts::check(self).err().map(|mistake| mistake.message)
     }
 }

@@ -2,53 +2,66 @@
 
 use super::{Condition, Match, Rule, Variable};
 use warpsat_egraph::{Across, Answer, Kind, Obstacle, Oracle, Proof};
-use warpsat_ir::{Op, Scalar, Scope, Type};
+use warpsat_ir::{Named, Op, Scalar, Scope, Type};
 
 macro_rules! questions {
-    ($($variant:ident $name:literal $arity:literal,)*) => {
+    ($($variant:ident $name:literal $parameters:literal $meaning:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Question { $($variant),* }
 
+        impl Named for Question {
+            const NAMES: &[(Self, &str)] = &[$((Self::$variant, $name)),*];
+        }
+
         impl Question {
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name),* }
+            /// A name for each variable that it takes, with spaces between.
+            pub fn parameters(self) -> &'static str {
+                match self { $(Self::$variant => $parameters),* }
             }
 
-            /// The question of this name, and how many variables it takes.
-            pub(super) fn from_name(name: &str) -> Option<(Self, usize)> {
-                match name { $($name => Some((Self::$variant, $arity)),)* _ => None }
+            /// When it holds.
+            pub fn meaning(self) -> &'static str {
+                match self { $(Self::$variant => $meaning),* }
             }
         }
     };
 }
 
 questions! {
-    Constant "constant" 1,
-    SameType "same-type" 2,
-    SameSize "same-size" 2,
-    SameField "same-field" 1,
-    OtherField "other-field" 1,
-    OnlyIncoming "only-incoming" 1,
-    WritesMiss "writes-miss" 2,
-    ImportsNothing "imports-nothing" 2,
-    NeverWritten "never-written" 1,
-    PathsKeep "paths-keep" 2,
-    PartlyKnown "partly-known" 2,
-    SameLanes "same-lanes" 1,
-    Overwritten "overwritten" 1,
-    NeverRead "never-read" 1,
-    AlreadyHolds "already-holds" 3,
-    AloneInLoop "alone-in-loop" 1,
-    HasPartner "has-partner" 1,
-    JustStored "just-stored" 2,
-    SelectsAmong "selects-among" 1,
-    OrdersNothing "orders-nothing" 1,
-    Covered "covered" 1,
-    ComplementsNext "complements-next" 1,
-    WiderThanBlock "wider-than-block" 1,
-    NoWiderObserver "no-wider-observer" 1,
-    Accumulates "accumulates" 1,
-    UnwatchedInLoop "unwatched-in-loop" 1,
+    Constant "constant" "?x" "it is a scalar constant",
+    SameType "same-type" "?x ?y" "they have one type",
+    SameSize "same-size" "?x ?y" "they have different types that fill the same bytes",
+    Narrower "narrower" "?x ?y" "both are integers, and the first has fewer bits",
+    SameField "same-field" "?insert" "the matched `extract` reads the field that it writes",
+    OtherField "other-field" "?insert" "the matched `extract` reads another field",
+    OnlyIncoming "only-incoming" "?x" "every edge of the matched phi brings it, or the phi itself around a loop",
+    WritesMiss "writes-miss" "?effect ?p" "the effect's own writes miss the matched load",
+    ImportsNothing "imports-nothing" "?effect ?p" "the effect shows no other thread's write to that address",
+    JustStored "just-stored" "?barrier ?p" "this thread has stored there, and released nothing since",
+    NeverWritten "never-written" "?p" "nothing writes there while the kernel runs",
+    PathsKeep "paths-keep" "?join ?p" "no path from the dominator to the join or loop changes what is there",
+    PartlyKnown "partly-known" "?join ?p" "its value may be at hand on some edges; this is about gain only",
+    Overwritten "overwritten" "?store" "every path overwrites it unseen",
+    NeverRead "never-read" "?store" "it is to shared memory that nothing reads",
+    AlreadyHolds "already-holds" "?state ?p ?v" "a load there gives that value",
+    AloneInLoop "alone-in-loop" "?store" "nothing else in its loop reads, writes or publishes the address",
+    HasPartner "has-partner" "?effect" "a store ends the other arm too, or a like atomic follows",
+    Accumulates "accumulates" "?atomic" "its result is unused, and its operands can be gathered in a register",
+    UnwatchedInLoop "unwatched-in-loop" "?atomic" "its loop ends, and nothing in it can tell when the atomic runs",
+    OrdersNothing "orders-nothing" "?barrier" "no two accesses on its two sides conflict",
+    Covered "covered" "?fence" "a neighbour does all that it does",
+    ComplementsNext "complements-next" "?fence" "the next fence has its scope, and adds to its ordering",
+    WiderThanBlock "wider-than-block" "?scope" "the scope is wider than the block",
+    NoWiderObserver "no-wider-observer" "?effect" "no thread outside the block can synchronize with it",
+    SameLanes "same-lanes" "?lanes" "they are the lanes of the immediate dominator",
+    SelectsAmong "selects-among" "?x" "the matched operation gives it if all lanes agree on it",
+}
+
+impl Question {
+    /// Whether the types of its variables settle it.
+    pub fn is_about_types(self) -> bool {
+        matches!(self, Self::SameType | Self::SameSize | Self::Narrower)
+    }
 }
 
 impl Rule {
@@ -56,6 +69,9 @@ impl Rule {
     pub(crate) fn permits(&self, oracle: Oracle, matched: &Match) -> Answer {
         self.conditions.iter().try_fold(Proof::Evident, |proof, condition| match condition {
             Condition::Question(question, args) => Ok(proof.or(matched.ask(oracle, *question, args)?)),
+            Condition::Type(variable, ty) => {
+                evident(oracle.graph.data(matched.class(*variable)).ty == *ty).and(Ok(proof))
+            }
             Condition::Holds(term) => {
                 evident(matched.known_bits(oracle.graph, term, Type::BOOL).and_then(|bits| bits.constant()) == Some(1))
             }
@@ -86,6 +102,7 @@ impl Match<'_> {
             Question::Constant => evident(graph.data(class(0)).constant.is_some()),
             Question::SameType => evident(ty(0) == ty(1)),
             Question::SameSize => evident(are_same_size(ty(0), ty(1))),
+            Question::Narrower => evident(is_narrower(ty(0), ty(1))),
             Question::SameField => fields().and_then(|(read, written)| evident(read == written)),
             Question::OtherField => fields().and_then(|(read, written)| evident(read != written)),
             Question::OnlyIncoming => {
@@ -123,6 +140,10 @@ impl Match<'_> {
 /// Whether two different types are the same bytes in memory.
 pub fn are_same_size(a: Type, b: Type) -> bool {
     a != b && whole_bytes(a).is_some_and(|bytes| whole_bytes(b) == Some(bytes))
+}
+
+pub fn is_narrower(a: Type, b: Type) -> bool {
+    matches!((a, b), (Type::Int(a), Type::Int(b)) if a < b)
 }
 
 /// The size of a number, or vector of numbers, whose bits are exactly its bytes in memory.

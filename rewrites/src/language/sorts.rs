@@ -1,7 +1,9 @@
 //! Whether each place of a rule holds the right sort of thing: no state where a value belongs, and the like.
 
+use super::print::leaf_word;
 use super::{Action, Condition, Edit, MAX_VARIABLES, Question, Rule, SELF, Term, Variable};
 use warpsat_egraph::Head;
+use warpsat_ir::Named;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sort {
@@ -49,11 +51,11 @@ impl Sort {
             (OrdersNothing | Covered | ComplementsNext | NoWiderObserver, _) => Self::State,
             (WritesMiss | ImportsNothing | PathsKeep | PartlyKnown | AlreadyHolds | JustStored, _) => Self::Value,
             (NeverWritten, _) => Self::Value,
-            (Constant | SameType | SameSize | SameField | OtherField | OnlyIncoming | SelectsAmong, _) => Self::Value,
+            (Constant | SameType | SameSize | Narrower | SameField | OtherField | OnlyIncoming | SelectsAmong, _) => {
+                Self::Value
+            }
             (SameLanes, _) => Self::Lanes,
             (WiderThanBlock, _) => Self::Scope,
-            #[allow(unreachable_patterns, reason = "a question need not restrict its arguments")]
-            _ => Self::Any,
         }
     }
 
@@ -70,81 +72,110 @@ impl Sort {
         }
     }
 
-    fn fits(self, wanted: Self, what: &str) -> Result<(), String> {
-        if self == wanted || self == Self::Any || wanted == Self::Any || (self, wanted) == (Self::Access, Self::State) {
-            return Ok(());
-        }
-        Err(format!("{what} is {}, where {} belongs", self.words(), wanted.words()))
+    fn fits(self, wanted: Self) -> bool {
+        self == wanted || self == Self::Any || wanted == Self::Any || (self, wanted) == (Self::Access, Self::State)
     }
+}
+
+pub(super) struct Mistake {
+    pub message: String,
+    /// The word that it is about, and how often that has come up to there.
+    pub word: String,
+    pub occurrence: usize,
 }
 
 struct Checker<'a> {
     rule: &'a Rule,
     sorts: [Option<Sort>; MAX_VARIABLES],
+    /// The words so far, in the order of the text.
+    seen: Vec<&'a str>,
 }
 
-pub(super) fn check(rule: &Rule, root: Head) -> Result<(), String> {
-    let mut checker = Checker { rule, sorts: [None; MAX_VARIABLES] };
-    checker.sorts[SELF] = Some(Sort::of(root));
-    checker.term(&rule.pattern, Sort::Any, false)?;
-    match &rule.action {
-        Action::Equal(result) | Action::Step(result) => checker.term(result, Sort::of(root), false)?,
-        Action::Chain(edit) => {
-            let heads: &[&str] = match edit {
-                Edit::Sink => &["store"],
-                Edit::Combine => &["atomic"],
-                Edit::Merge => &["store", "atomic"],
-                Edit::Strengthen => &["fence"],
-                Edit::Narrow => &["atomic", "fence"],
-                _ => &["store", "atomic", "fence", "barrier", "call"],
-            };
-            if !heads.contains(&root.name()) {
-                return Err(format!("this edit applies to `{}`, not to `{}`", heads.join("`, `"), root.name()));
-            }
-            // These edits take an atomic's result away, and need its operand.
-            let accumulates = |condition: &_| matches!(condition, Condition::Question(Question::Accumulates, args) if args[0] == SELF);
-            if matches!(edit, Edit::Combine | Edit::Merge)
-                && root.name() == "atomic"
-                && !rule.conditions.iter().any(accumulates)
-            {
-                return Err("this edit of an atomic needs the condition `(accumulates ?self)`".into());
-            }
-        }
-    }
-    rule.conditions.iter().try_for_each(|condition| match condition {
-        Condition::Holds(term) => checker.term(term, Sort::Value, false),
-        Condition::Question(question, args) => args
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, &arg)| checker.variable(arg, Sort::of_argument(*question, index))),
+pub(super) fn check(rule: &Rule) -> Result<(), Mistake> {
+    let mut checker = Checker { rule, sorts: [None; MAX_VARIABLES], seen: Vec::new() };
+    checker.rule().map_err(|message| {
+        let word = checker.seen.last().copied().unwrap_or_default();
+        Mistake { message, word: word.into(), occurrence: checker.seen.iter().filter(|&&seen| seen == word).count() }
     })
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    fn rule(&mut self) -> Result<(), String> {
+        let (rule, root) = (self.rule, self.rule.head());
+        self.sorts[SELF] = Some(Sort::of(root));
+        self.term(&rule.pattern, Sort::Any, false)?;
+        match &rule.action {
+            Action::Equal(result) | Action::Step(result) => self.term(result, Sort::of(root), false)?,
+            Action::Chain(edit) => self.edit(*edit, root.name())?,
+        }
+        rule.conditions.iter().try_for_each(|condition| match condition {
+            Condition::Holds(term) => self.term(term, Sort::Value, false),
+            Condition::Type(variable, _) => self.variable(*variable, Sort::Value),
+            Condition::Question(question, args) => args
+                .iter()
+                .enumerate()
+                .try_for_each(|(index, &arg)| self.variable(arg, Sort::of_argument(*question, index))),
+        })
+    }
+
+    fn edit(&mut self, edit: Edit, root: &str) -> Result<(), String> {
+        self.seen.push(edit.word());
+        let heads = edit.meaning().0;
+        if !heads.contains(&root) {
+            return Err(format!("this edit applies to `{}`, not to `{root}`", heads.join("`, `")));
+        }
+        // These edits take an atomic's result away, and need its operand.
+        let accumulates =
+            |condition: &_| matches!(condition, Condition::Question(Question::Accumulates, args) if args[0] == SELF);
+        if matches!(edit, Edit::Combine | Edit::Merge)
+            && root == "atomic"
+            && !self.rule.conditions.iter().any(accumulates)
+        {
+            return Err("this edit of an atomic needs the condition `(accumulates ?self)`".into());
+        }
+        Ok(())
+    }
+
+    fn word(&mut self, word: &'a str, sort: Sort, wanted: Sort) -> Result<(), String> {
+        self.seen.push(word);
+        let what = || if word.is_empty() { "a number".into() } else { format!("`{word}`") };
+        if sort.fits(wanted) {
+            Ok(())
+        } else {
+            Err(format!("{} is {}, where {} belongs", what(), sort.words(), wanted.words()))
+        }
+    }
+
     /// A variable's first place gives it its sort.
     fn variable(&mut self, variable: Variable, wanted: Sort) -> Result<(), String> {
-        self.sorts[variable].get_or_insert(wanted).fits(wanted, &format!("`{}`", self.rule.variables[variable]))
+        let sort = *self.sorts[variable].get_or_insert(wanted);
+        self.word(&self.rule.variables[variable], sort, wanted)
     }
 
     fn term(&mut self, term: &Term, wanted: Sort, has_edge: bool) -> Result<(), String> {
         match term {
             Term::Any => Ok(()),
-            Term::Incoming(_) if !has_edge => Err("`incoming` belongs inside `(phi ?join ...)`".into()),
+            Term::Incoming(_) if !has_edge => {
+                self.seen.push("incoming");
+                Err("`incoming` belongs inside `(phi ?join ...)`".into())
+            }
             Term::Variable(variable) | Term::Incoming(variable) => self.variable(*variable, wanted),
-            Term::Int(_) | Term::Float(_) => Sort::Value.fits(wanted, "a number"),
-            Term::Width(variable) => self.variable(*variable, Sort::Value).and(Sort::Value.fits(wanted, "`width`")),
-            Term::Leaf(warpsat_egraph::Kind::Scope(_)) => Sort::Scope.fits(wanted, "a word"),
-            Term::Leaf(_) => Sort::Ordering.fits(wanted, "a word"),
+            Term::Int(_) | Term::Float(_) => self.word("", Sort::Value, wanted),
+            Term::Width(variable) => {
+                self.word("width", Sort::Value, wanted).and_then(|()| self.variable(*variable, Sort::Value))
+            }
+            Term::Leaf(kind @ warpsat_egraph::Kind::Scope(_)) => self.word(leaf_word(*kind), Sort::Scope, wanted),
+            Term::Leaf(kind) => self.word(leaf_word(*kind), Sort::Ordering, wanted),
             Term::Named(variable, inner) => {
                 let own = if let Term::Node { head, .. } = **inner { Sort::of(head) } else { wanted };
-                self.variable(*variable, own).and(self.term(inner, wanted, has_edge))
+                self.variable(*variable, own).and_then(|()| self.term(inner, wanted, has_edge))
             }
             Term::PerEdge(join, inner) => {
-                Sort::Value.fits(wanted, "`phi`")?;
-                self.variable(*join, Sort::Any).and(self.term(inner, wanted, true))
+                self.word("phi", Sort::Value, wanted)?;
+                self.variable(*join, Sort::Any).and_then(|()| self.term(inner, wanted, true))
             }
             Term::Node { head, args, .. } => {
-                Sort::of(*head).fits(wanted, &format!("`{}`", head.name()))?;
+                self.word(head.name(), Sort::of(*head), wanted)?;
                 args.iter()
                     .enumerate()
                     .try_for_each(|(index, arg)| self.term(arg, Sort::of_child(*head, index), has_edge))

@@ -44,7 +44,7 @@ fn add_guard(
     shadowed: &mut Vec<(Block, Shadowed)>,
 ) -> Twins {
     let (gate, header, entry_edge) = (&plan.gate, plan.header(), body.edge(plan.preheader, plan.header()));
-    let site = body[body.terminator(header)].clone();
+    let site = Inst { notes: None, ..body[body.terminator(body[header].preds[1 - entry_edge])].clone() };
     let twins = Twins::new(body, plan.blocks.clone());
     let fast_header = twins.copies.block(header);
     let (arms, mut emitter) = gate.open(body, plan.preheader, &site, None);

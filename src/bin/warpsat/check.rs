@@ -36,7 +36,7 @@ pub struct Check {
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
     #[command(flatten)]
-    options: warpsat::Options,
+    configuration: warpsat::Configuration,
     #[command(flatten)]
     reader: Reader,
 }
@@ -48,7 +48,7 @@ impl Check {
         let other = self.other.as_deref().map(|path| self.reader.read(path)).transpose()?;
         let launch_file = self.launch.as_deref().map(Source::read).transpose()?;
         let (kernel, launch) = launch_file.as_ref().map(|file| file.launch(Size::Small)).transpose()?.unzip();
-        self.options.declare(&mut first.module).map_err(|error| first.source.render(&error))?;
+        self.configuration.options.declare(&mut first.module).map_err(|error| first.source.render(&error))?;
         let (input, (second, other)) = (
             &first.source,
             match other {
@@ -83,7 +83,7 @@ impl Check {
 
     fn optimized(&self, input: &Input) -> Result<Module, String> {
         let mut module = input.module.clone();
-        let reports = progress::optimize(&mut module, &input.target()?, &self.options)
+        let reports = progress::optimize(&mut module, &input.target()?, &self.configuration.load()?)
             .map_err(|error| input.source.render(&error))?;
         reports.iter().for_each(|report| say(&report.to_string()));
         Ok(module)

@@ -5,7 +5,7 @@ use crate::source::{self, Reader};
 use clap::Args;
 use serde_json::json;
 use std::path::{Path, PathBuf};
-use warpsat::{Entry, Explanation, Options};
+use warpsat::{Configuration, Entry, Explanation};
 
 /// How many entries of a function are shown, without `--all`.
 const SHOWN: usize = 12;
@@ -24,7 +24,7 @@ pub struct Explain {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    options: Options,
+    configuration: Configuration,
     #[command(flatten)]
     reader: Reader,
 }
@@ -32,9 +32,9 @@ pub struct Explain {
 impl Explain {
     /// An error is the whole message.
     pub fn run(&self) -> Result<(), String> {
-        let input = self.reader.read_with_lines(&self.input)?;
+        let (options, input) = (self.configuration.load()?, self.reader.read_with_lines(&self.input)?);
         let explanations =
-            warpsat::explain(&input.module, &input.target()?, &self.options, &input.source.name, &input.source.text)
+            warpsat::explain(&input.module, &input.target()?, &options, &input.source.name, &input.source.text)
                 .map_err(|error| input.source.render(&error))?;
         let text = if self.json {
             format!("{:#}\n", to_json(&explanations))

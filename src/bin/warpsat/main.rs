@@ -17,7 +17,7 @@ use source::{Input, Reader};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use warpsat::{Diagnostic, Format, Module, Options, Report, Target};
+use warpsat::{Configuration, Diagnostic, Format, Module, Options, Report, Target};
 
 /// An equality-saturation optimizer for GPU kernels
 #[derive(Parser)]
@@ -84,7 +84,7 @@ struct Opt {
     #[arg(long)]
     stats: bool,
     #[command(flatten)]
-    options: Options,
+    configuration: Configuration,
     #[command(flatten)]
     reader: Reader,
 }
@@ -110,25 +110,30 @@ impl Opt {
 
     /// An error is the whole message.
     fn run(&self) -> Result<(), String> {
-        let input = self.reader.read(&self.input)?;
+        let (options, input) = (self.configuration.load()?, self.reader.read(&self.input)?);
         let (target, Input { module, source, .. }) = (input.target()?, input);
-        let (output, reports) = self.compile(module, &target).map_err(|error| source.render(&error))?;
+        let (output, reports) = self.compile(module, &target, &options).map_err(|error| source.render(&error))?;
         files::write(&self.output, &output)
             .map_err(|error| warpsat::render(&error, &files::name(&self.output, "<stdout>"), ""))?;
         for report in reports {
             say(&report.to_string());
             if self.stats {
-                say(report.statistics().trim_end());
+                say(report.details().trim_end());
             }
         }
         Ok(())
     }
 
-    fn compile(&self, mut module: Module, target: &Target) -> Result<(String, Vec<Report>), Diagnostic> {
+    fn compile(
+        &self,
+        mut module: Module,
+        target: &Target,
+        options: &Options,
+    ) -> Result<(String, Vec<Report>), Diagnostic> {
         self.format().check(target)?;
         let reports = match self.unoptimized {
-            Some(_) => self.options.declare(&mut module).map(|()| Vec::new())?,
-            None => progress::optimize(&mut module, target, &self.options)?,
+            Some(_) => options.declare(&mut module).map(|()| Vec::new())?,
+            None => progress::optimize(&mut module, target, options)?,
         };
         Ok((warpsat::emit(&module, target, self.format())?, reports))
     }

@@ -16,7 +16,7 @@ use results::Results;
 use std::path::PathBuf;
 use warpsat::exec::{Launch, LaunchFile};
 use warpsat::ir::{Function, Space, Span, Type, Vendor};
-use warpsat::{Diagnostic, Format, Module, Options, Target, Threads};
+use warpsat::{Configuration, Diagnostic, Format, Module, Options, Target, Threads};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -46,7 +46,7 @@ pub struct Bench {
     #[arg(long, value_name = "COUNT", default_value_t = 15, value_parser = clap::value_parser!(u32).range(1..))]
     repeats: u32,
     #[command(flatten)]
-    options: Options,
+    configuration: Configuration,
     #[command(flatten)]
     reader: Reader,
 }
@@ -90,8 +90,8 @@ impl Bench {
         let (input, launch_file) = (self.reader.read(&self.input)?, Source::read(&self.launch)?);
         let (name, launches) = launches(&launch_file)?;
         let (target, Input { module: plain, source: input, .. }) = (nvidia_target(&input)?, input);
-        let mut module = plain.clone();
-        self.options.declare(&mut module).map_err(|error| input.render(&error))?;
+        let (mut module, options) = (plain.clone(), self.configuration.load()?);
+        options.declare(&mut module).map_err(|error| input.render(&error))?;
         let program = warpsat::program(&module, &name).map_err(|error| input.render(&error))?;
         let kernel = &module.functions[program.kernel];
         check_parameters(kernel).map_err(|error| input.render(&error))?;
@@ -107,7 +107,7 @@ impl Bench {
             let help = "run this where an NVIDIA GPU and its driver are; `warpsat check` compares results on the CPU";
             Stop::driver(NO_ANSWER, &input.name, "no GPU can be used", error, help)
         })?;
-        builds.extend(self.own_builds(&plain, &target).map_err(|error| input.render(&error))?);
+        builds.extend(self.own_builds(&plain, &target, &options).map_err(|error| input.render(&error))?);
         let load = |build: &Build| {
             let help =
                 "give PTX that has the kernel, for this GPU and this driver; `ptxas` says more about errors in it";
@@ -125,26 +125,26 @@ impl Bench {
             tuned: self.tune,
         };
         for (size, launch) in &launches {
-            let mut stage = Stage::new(&mut gpu, &module, &kernel.params, launch, self.options.cooperative)?;
+            let mut stage = Stage::new(&mut gpu, &module, &kernel.params, launch, options.cooperative)?;
             results.launches.push((size, stage.measure(&builds, &kernels, self.repeats)?));
         }
         Ok(self.publish(&results)?)
     }
 
     /// `module` is the input as it came: the baseline gets no promise, so that a broken one shows as a difference.
-    fn own_builds(&self, module: &Module, target: &Target) -> Result<Vec<Build>, Diagnostic> {
+    fn own_builds(&self, module: &Module, target: &Target, given: &Options) -> Result<Vec<Build>, Diagnostic> {
         let build = |name: &str, module: &Module, is_baseline| {
             let ptx = warpsat::emit(module, target, Format::Ptx)?;
             Ok::<_, Diagnostic>(Build { name: name.into(), ptx, is_baseline, is_ours: true })
         };
-        let given = self.options;
+
         let candidates = [
-            ("warpsat", given),
-            ("warpsat --threads few", Options { threads: Some(Threads::Few), ..given }),
-            ("warpsat --threads many", Options { threads: Some(Threads::Many), ..given }),
-            ("warpsat --cooperative", Options { cooperative: true, ..given }),
-            ("warpsat --no-guards", Options { no_guards: true, ..given }),
-            ("warpsat --no-saturation", Options { no_saturation: true, ..given }),
+            ("warpsat", given.clone()),
+            ("warpsat --threads few", Options { threads: Some(Threads::Few), ..given.clone() }),
+            ("warpsat --threads many", Options { threads: Some(Threads::Many), ..given.clone() }),
+            ("warpsat --cooperative", Options { cooperative: true, ..given.clone() }),
+            ("warpsat --no-guards", Options { no_guards: true, ..given.clone() }),
+            ("warpsat --no-saturation", Options { no_saturation: true, ..given.clone() }),
         ];
         let mut builds: Vec<Build> = Vec::new();
         for (name, options) in candidates.iter().take(if self.tune { candidates.len() } else { 1 }) {

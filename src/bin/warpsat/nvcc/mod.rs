@@ -21,7 +21,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
 use tempfile::TempDir;
-use warpsat::Options;
+use warpsat::Configuration;
 
 /// Why something is built without warpsat.
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -45,7 +45,7 @@ pub struct Nvcc {
     #[arg(long)]
     report: bool,
     #[command(flatten)]
-    options: Options,
+    configuration: Configuration,
     #[arg(last = true, required = true, hide = true)]
     command: Vec<OsString>,
 }
@@ -84,6 +84,11 @@ fn cannot_run(program: &Path, error: &io::Error) -> ExitCode {
 
 impl Nvcc {
     pub fn run(&self) -> ExitCode {
+        // A wrong rule or cost file stops the build. Later, it would only be a warning for each file.
+        if let Err(message) = self.configuration.load() {
+            say(&message);
+            return ExitCode::FAILURE;
+        }
         // As a launcher, `warpsat nvcc` gets the compiler's path as well.
         let at = usize::from(self.command.get(1).is_some_and(|word| tools::is_nvcc(word.as_ref())));
         let (program, arguments) = (PathBuf::from(&self.command[at]), &self.command[at + 1..]);
@@ -123,7 +128,7 @@ impl Nvcc {
             ptxas: plan.tool("ptxas")?,
             options: own_options.chain(plan.limits_registers().then(|| "--cooperative".into())).collect(),
             report: self.report,
-            cooperative: self.options.cooperative,
+            cooperative: self.configuration.options.cooperative,
             assembles: plan.assembles(),
         };
         job.install()?;

@@ -66,11 +66,11 @@ pub(crate) struct Choice {
     pub cost: f64,
 }
 
-pub(crate) struct Extractor<'a> {
+pub(crate) struct Greedy<'a> {
     pub graph: &'a mut Graph,
     pub facts: &'a Facts<'a>,
     pub body: &'a mut Body,
-    pub costs: &'a Costs,
+    pub costs: Costs<'a>,
     pub frequencies: SecondaryMap<Block, f64>,
     spots: SecondaryMap<Value, Option<Spot>>,
     /// The values of each class that are settled, in order.
@@ -78,6 +78,7 @@ pub(crate) struct Extractor<'a> {
     /// All of each class's instructions in the input, for back edges, which lead from code that is not settled yet.
     originals: Map<Id, SmallVec<[Value; 2]>>,
     uses: Map<Id, u32>,
+    is_used: SecondaryMap<Value, bool>,
     /// A value's cost, divided among its users.
     shares: SecondaryMap<Value, f64>,
     /// The addresses that each value is stored to.
@@ -90,39 +91,49 @@ pub(crate) struct Extractor<'a> {
 }
 
 /// Rewrites `body` from its saturated graph, and brings `facts.places` up to date.
-pub fn extract(graph: &mut Graph, facts: &mut Facts, body: &mut Body, costs: &Costs, tally: &mut Tally) -> Extraction {
-    let insts: Vec<Value> = facts.flow.dominators.order().iter().flat_map(|&block| body[block].insts.clone()).collect();
-    let mut extractor = Extractor {
-        frequencies: facts.flow.loops.frequencies(body, &facts.flow.dominators),
-        graph,
-        facts,
-        body,
-        costs,
-        spots: SecondaryMap::new(),
-        instances: Map::default(),
-        originals: Map::default(),
-        uses: Map::default(),
-        shares: SecondaryMap::new(),
-        stored: SecondaryMap::new(),
-        pressure: SecondaryMap::new(),
-        inserted: SecondaryMap::new(),
-        open_phis: Vec::new(),
-        result: Extraction::default(),
-    };
-    extractor.survey(&insts);
-    insts.iter().for_each(|&value| extractor.settle(value, tally));
-    let extraction = extractor.finish();
+pub fn extract(graph: &mut Graph, facts: &mut Facts, body: &mut Body, costs: Costs, tally: &mut Tally) -> Extraction {
+    let (mut greedy, insts) = Greedy::new(graph, facts, body, costs);
+    insts.iter().for_each(|&value| greedy.settle(value, tally));
+    let extraction = greedy.finish();
     facts.places = Places::new(body);
     extraction
 }
 
-impl Extractor<'_> {
+impl<'a> Greedy<'a> {
+    /// Also gives the instructions, in the order to visit them.
+    pub fn new(graph: &'a mut Graph, facts: &'a Facts<'a>, body: &'a mut Body, costs: Costs<'a>) -> (Self, Vec<Value>) {
+        let insts: Vec<Value> =
+            facts.flow.dominators.order().iter().flat_map(|&block| body[block].insts.clone()).collect();
+        let mut greedy = Self {
+            frequencies: facts.flow.loops.frequencies(body, &facts.flow.dominators),
+            graph,
+            facts,
+            body,
+            costs,
+            spots: SecondaryMap::new(),
+            instances: Map::default(),
+            originals: Map::default(),
+            uses: Map::default(),
+            is_used: SecondaryMap::new(),
+            shares: SecondaryMap::new(),
+            stored: SecondaryMap::new(),
+            pressure: SecondaryMap::new(),
+            inserted: SecondaryMap::new(),
+            open_phis: Vec::new(),
+            result: Extraction::default(),
+        };
+        greedy.survey(&insts);
+        (greedy, insts)
+    }
+
     pub fn oracle(&self) -> Oracle<'_> {
         Oracle { facts: self.facts, body: self.body, graph: self.graph }
     }
 
     fn survey(&mut self, insts: &[Value]) {
-        for value in self.body.values.keys().filter(|&value| self.facts.places.get(value).is_none()) {
+        for (value, _) in
+            self.body.values.iter().filter(|(_, inst)| inst.op.is_constant() || matches!(inst.op, Op::Param(_)))
+        {
             if let Some(class) = self.graph.try_class(value) {
                 self.instances.entry(class).or_default().push(value);
             }
@@ -134,6 +145,7 @@ impl Extractor<'_> {
                 self.facts.places.get(value).map(|at| Spot { block: at.block, position: 2 * at.index + 1 });
             for &arg in inst.args.iter().filter(|_| !matches!(inst.op, Op::Debug(_))) {
                 *self.uses.entry(self.graph.class(arg)).or_default() += 1;
+                self.is_used[arg] = true;
             }
             if let Op::Store(_) = inst.op {
                 self.stored[inst.args[1]].push(self.graph.class(inst.args[0]));
@@ -156,8 +168,7 @@ impl Extractor<'_> {
         }
         let (Some(class), Some(spot)) = (self.graph.try_class(value), self.spots[value]) else { return };
         let role = self.graph.role(value);
-        let own_cost = self.cost_of(&self.body[value], class, spot)
-            + self.body[value].args.iter().map(|&arg| self.shares[arg]).sum::<f64>();
+        let own_cost = self.own_cost(value, class, spot);
         let choice = match role {
             Role::Pinned => None,
             _ if self.graph.data(class).constant.is_some() => Some(Choice { plan: Plan::Constant(class), cost: 0.0 }),
@@ -168,6 +179,9 @@ impl Extractor<'_> {
         let Some(choice) = choice else {
             return self.record(value, class, if role == Role::Pinned { 0.0 } else { own_cost });
         };
+        // A batch starts with copies of its loads. To take the place of the original is no gain.
+        let is_early_copy = matches!(choice.plan, Plan::Have(copy, _)
+            if self.body[copy].op.is_plain_load() && self.facts.places.get(copy).is_some() && !std::mem::replace(&mut self.is_used[copy], true));
         *match (role, &choice.plan) {
             (Role::Convergent, Plan::Have(..) | Plan::Constant(_)) => &mut tally.convergent_merged,
             (Role::Load, Plan::Make { role: Role::Load, .. }) => &mut tally.loads_hoisted,
@@ -175,19 +189,43 @@ impl Extractor<'_> {
             (Role::Load, _) => &mut tally.loads_reused,
             (_, Plan::Make { spot: new, .. }) if new.block != spot.block => &mut tally.values_hoisted,
             _ => &mut tally.values_simplified,
-        } += 1;
+        } += usize::from(!is_early_copy);
         let new = self.carry_out(choice, value);
         let addresses = std::mem::take(&mut self.stored[value]);
         self.stored[new].extend(addresses);
-        self.result.replacements.insert(value, new);
+        self.replace(value, new);
     }
 
-    fn record(&mut self, value: Value, class: Id, cost: f64) {
+    pub fn replace(&mut self, old: Value, new: Value) {
+        self.result.replacements.insert(old, new);
+    }
+
+    pub fn spot(&self, value: Value) -> Option<Spot> {
+        self.spots[value]
+    }
+
+    /// The new instructions so far, operands first.
+    pub fn added(&self) -> &[(Value, Value)] {
+        &self.result.added
+    }
+
+    /// What an instruction costs as it is, with a share of each operand.
+    pub fn own_cost(&self, value: Value, class: Id, spot: Spot) -> f64 {
+        self.cost_of(&self.body[value], class, spot)
+            + self.body[value].args.iter().map(|&arg| self.shares[arg]).sum::<f64>()
+    }
+
+    /// Makes the latest value of a class unavailable again.
+    pub fn withdraw(&mut self, class: Id) {
+        self.instances.entry(class).or_default().pop();
+    }
+
+    pub fn record(&mut self, value: Value, class: Id, cost: f64) {
         self.shares[value] = cost / f64::from(self.uses.get(&class).copied().unwrap_or(1));
         self.instances.entry(class).or_default().push(value);
     }
 
-    fn carry_out(&mut self, choice: Choice, subject: Value) -> Value {
+    pub fn carry_out(&mut self, choice: Choice, subject: Value) -> Value {
         match choice.plan {
             Plan::Have(value, weakened) => {
                 weakened.into_iter().for_each(|value| self.body[value].flags &= Flags::FAST);
@@ -316,12 +354,12 @@ impl Extractor<'_> {
                 };
                 spot.is_none_or(|spot| !loops.contains(id, spot.block))
             };
-            let fits = registers == 0 || self.pressure[id] + registers <= self.costs.hoisting_registers;
+            let fits = registers == 0 || self.pressure[id] + registers <= self.costs.model.hoisting_registers();
             (fits && operands.iter().all(is_outside)).then_some((id, self.end_of(loops.preheader(self.body, id)?)))
         })
     }
 
-    fn finish(self) -> Extraction {
+    pub fn finish(self) -> Extraction {
         for (block, inserted) in self.inserted.iter().filter(|(_, inserted)| !inserted.is_empty()) {
             let mut insts = std::mem::take(&mut self.body[block].insts);
             insts.extend(inserted);
