@@ -59,7 +59,7 @@ impl Target {
     pub const OLDEST_NVIDIA: Self = Self::Nvidia { version: NVIDIA[0].0, suffix: None };
 
     /// Whether a name is that of an NVIDIA GPU before the oldest that warpsat writes for.
-    pub(crate) fn is_too_old(name: &str) -> bool {
+    pub fn is_too_old(name: &str) -> bool {
         matches!(Self::any_nvidia(name), Some(Self::Nvidia { version, .. }) if version < NVIDIA[0].0)
     }
 

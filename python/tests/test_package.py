@@ -38,6 +38,8 @@ class Package(Case):
     def test_options_take_effect(self) -> None:
         self.assertIn(".maxnreg", warpsat.optimize(KERNEL, cooperative=False))
         self.assertNotIn(".maxnreg", warpsat.optimize(KERNEL, cooperative=True))
+        self.assertNotIn(".maxnreg", warpsat.optimize(KERNEL, skip=["other", "gemm_naive"]))
+        self.assertIn(".maxnreg", warpsat.optimize(KERNEL, skip=["other"]))
         self.assertIn(".reqntid 64, 1, 1", warpsat.optimize(KERNEL, block=64))
 
     def test_errors_name_the_place(self) -> None:

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,11 @@ def run_python(heading: str) -> dict[str, Any]:
     names: dict[str, Any] = {}
     exec(block("toolchains.md", heading, "python"), names)  # noqa: S102
     return names
+
+
+def exchanges(ptx: str) -> list[str]:
+    """The kinds of instruction that pass values between lanes, in their order."""
+    return list(dict.fromkeys(re.findall(r"(?:shfl|vote|match)\.[\w.]+", ptx)))
 
 
 class Builds(Case):
@@ -91,7 +97,9 @@ class Python(Case):
                     ptx, _ = numba_kernels.cuda.compile_ptx(kernel, signature, cc=(9, 0))
                 self.assemble(ptx)
                 (module,) = libnvvm.call_args.args[0]
-                self.assemble(warpsat.optimize(nvvm.llvm_replace(module), target="sm_90"))
+                from_ir = warpsat.optimize(nvvm.llvm_replace(module), target="sm_90")
+                self.assemble(from_ir)
+                self.assertEqual(exchanges(from_ir)[: len(exchanges(ptx))], exchanges(ptx), "guards can add votes")
 
     def test_triton(self) -> None:
         os.environ.update(TRITON_CACHE_DIR=str(Path("cache").resolve()), TRITON_DEFAULT_FP_FUSION="1")

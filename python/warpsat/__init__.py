@@ -42,7 +42,21 @@ class Options(TypedDict, total=False):
     threads: Literal["few", "many"]
     no_guards: bool
     no_saturation: bool
+    skip: Sequence[str]
     jobs: int
+    rules: _Path | Sequence[_Path]
+    enable: Sequence[str]
+    disable: Sequence[str]
+    allow_unproved: bool
+    z3: _Path
+    extractor: Literal["greedy", "tree", "ilp"]
+    ilp_limit: int
+    costs: _Path
+    scheduler: Literal["eager", "breadth", "backoff", "greedy"]
+    max_passes: int
+    max_growth: int
+    max_rounds: int
+    full_clobber: bool
 
 
 class Site(TypedDict):

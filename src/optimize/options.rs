@@ -41,6 +41,9 @@ pub struct Options {
     /// Apply no rewrite rule
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Optimizer"))]
     pub no_saturation: bool,
+    /// Leave the function of this name as it is; can be repeated
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FUNCTION", help_heading = "Optimizer"))]
+    pub skip: Vec<String>,
     /// Optimize at most this many functions at a time; by default, one for each core
     #[cfg_attr(feature = "cli", arg(short, long, value_name = "N", help_heading = "Optimizer"))]
     pub jobs: Option<NonZeroUsize>,

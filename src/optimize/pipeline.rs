@@ -42,6 +42,9 @@ impl Rounds<'_, '_> {
         if let Some(why) = context.effects.module.listing.as_ref().and_then(Listing::why_frozen) {
             return Err(Kept::AsWritten(why.into()));
         }
+        if self.settings.options.skip.iter().any(|name| **name == *context.function.symbol.name) {
+            return Err(Kept::AsWritten("--skip names it".into()));
+        }
         if Dominators::new(&self.body).nesting(&self.body) > MAX_NESTING {
             return Err(Kept::TooDeep);
         }

@@ -53,7 +53,7 @@ impl Project {
         self.read("k.ptx")
     }
 
-    /// Makes `./nvcc` the real one, but with a ptxas that runs this shell code first. `$OURS` says whose PTX it has.
+    /// Makes `./nvcc` the real one, but with a ptxas that runs this shell code first. `$OURS` counts our bodies.
     fn fake_ptxas(&self, code: &str) {
         let (real, ptxas) = (tool("cuda/bin"), self.0.path().join("ptxas"));
         symlink(real.join("nvcc"), self.0.path().join("nvcc")).unwrap();
@@ -61,7 +61,7 @@ impl Project {
             .unwrap()
             .replace("$(_HERE_)/../$(_TARGET_DIR_)", common::cuda_target().to_str().unwrap());
         self.write("nvcc.profile", &format!("{profile}\nPATH += .:\n"));
-        let find_ours = format!("for word; do case $word in *.ptx) OURS=$(grep '{OURS}' \"$word\");; esac; done");
+        let find_ours = format!("for word; do case $word in *.ptx) OURS=$(grep -c '{OURS}' \"$word\");; esac; done");
         self.write("ptxas", &format!("#!/bin/sh\n{find_ours}\n{code}\nexec '{}/ptxas' \"$@\"\n", real.display()));
         fs::set_permissions(ptxas, fs::Permissions::from_mode(0o755)).unwrap();
     }
@@ -135,6 +135,7 @@ fn ptx_can_be_the_output_or_the_input() {
         "{report}"
     );
     assert!(project.read("k.ptx").contains(OURS));
+    assert!(project.run("nvcc -ptx k.cu -o -").stdout.contains(OURS));
     succeed(project.command(with_cuda("nvcc")).args(["-ptx", "k.cu"]), "");
     let given = project.read("k.ptx");
     assert!(project.run("--report nvcc -arch=sm_90 -cubin k.ptx").stderr.contains("guarded"));
@@ -147,13 +148,18 @@ fn what_warpsat_refuses_is_built_without_it() {
     let warning = project.run("--block 64 nvcc -ptx k.cu").stderr;
     assert!(warning.starts_with("warpsat: warning: k.cu for compute_75 is not optimized: "), "{warning}");
     assert!(!project.read("k.ptx").contains(OURS));
+    // nvcc would warn of a second such folder, and then fail.
+    let warning = project
+        .run(&format!("nvcc -Werror all-warnings -ptx k.cu -ldir {}", tool("cuda/nvvm/libdevice").display()))
+        .stderr;
+    assert!(warning.contains("nvcc acts differently") && warning.lines().count() == 1, "{warning}");
     assert!(project.run("nvcc -dlto -dc k.cu").stderr.contains("not optimized: with -dlto"));
 }
 
 #[test]
 fn what_ptxas_refuses_is_built_without_warpsat() {
     let project = Project::new(GEMM);
-    project.fake_ptxas(r#"[ -z "$OURS" ] || { echo "ptxas fatal: no" >&2; exit 255; }"#);
+    project.fake_ptxas(r#"[ "$OURS" = 0 ] || { echo "ptxas fatal: no" >&2; exit 255; }"#);
     for output in ["-cubin", "-ptx"] {
         let warning = project.run(&format!("./nvcc --keep {output} k.cu")).stderr;
         assert!(
@@ -165,20 +171,23 @@ fn what_ptxas_refuses_is_built_without_warpsat() {
 }
 
 #[test]
-fn a_kernel_that_might_no_longer_launch_is_built_without_warpsat() {
-    let project = Project::new(
-        "__global__ void k(volatile float *p, int n, float *a, float *total) {
-          for (int i = 0; i < n; i++) *total += a[i];
-          float x[100];
-          for (int i = 0; i < 100; i++) x[i] = p[i];
-          for (int i = 0; i < 100; i++) p[i] = x[99 - i];
-        }",
-    );
-    assert!(project.ptx("-O3").contains(OURS));
-    project.fake_ptxas(r#"[ -n "$OURS" ] || set -- "$@" -maxrregcount=64"#);
-    let warning = project.run("./nvcc --keep -cubin k.cu").stderr;
-    assert!(warning.contains("registers instead of 64, so a launch could fail"), "{warning}");
-    assert!(!project.read("k.ptx").contains(OURS));
+fn a_function_that_ptxas_makes_worse_stays_as_it_came() {
+    let hungry = "extern \"C\" __global__ void hungry(volatile float *p, int n, float *a, float *total) {
+      for (int i = 0; i < n; i++) *total += a[i];
+      float x[100];
+      for (int i = 0; i < 100; i++) x[i] = p[i];
+      for (int i = 0; i < 100; i++) p[i] = x[99 - i];
+    }";
+    let project = Project::new(&format!("{GEMM}{hungry}"));
+    assert_eq!(project.ptx("-O3").matches(OURS).count(), 2);
+    // This ptxas limits the registers of `hungry` in one of its two versions.
+    project.fake_ptxas(r#"test "$OURS" $LIMITED && set -- "$@" -maxrregcount=64"#);
+    for (limited, loss) in [("-lt 2", "registers instead of 64"), ("-eq 2", "bytes of stack instead of 0")] {
+        let mut build = project.command(warpsat(&["--report", "./nvcc", "--keep", "-cubin", "k.cu"]));
+        let report = succeed(build.env("LIMITED", limited), "").stderr;
+        assert!(report.contains(&format!("{loss}, so it stays as it came")) && !report.contains("warning"), "{report}");
+        assert_eq!(project.read("k.ptx").matches(OURS).count(), 1);
+    }
 }
 
 #[test]

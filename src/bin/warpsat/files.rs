@@ -33,7 +33,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     Ok(bytes)
 }
 
-pub fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
+pub fn write(path: &Path, text: &(impl AsRef<[u8]> + ?Sized)) -> Result<(), Diagnostic> {
     let result = if path == STANDARD { write_all(io::stdout().lock(), text) } else { replace(path, text) };
     match result {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -44,12 +44,12 @@ pub fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
     }
 }
 
-fn write_all(mut sink: impl Write, text: &str) -> io::Result<()> {
-    sink.write_all(text.as_bytes())?;
+fn write_all(mut sink: impl Write, text: impl AsRef<[u8]>) -> io::Result<()> {
+    sink.write_all(text.as_ref())?;
     sink.flush()
 }
 
-pub fn replace(path: &Path, text: &str) -> io::Result<()> {
+pub fn replace(path: &Path, text: impl AsRef<[u8]>) -> io::Result<()> {
     // Opening it first refuses a file that may not be written, which a rename would replace all the same.
     let permissions = match OpenOptions::new().append(true).open(path) {
         Ok(old) if !old.metadata()?.is_file() || OPEN_FILES.iter().any(|prefix| path.starts_with(prefix)) => {

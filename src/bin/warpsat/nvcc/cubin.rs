@@ -2,14 +2,15 @@
 
 use elf::ElfBytes;
 use elf::endian::LittleEndian;
+use std::collections::HashMap;
+use std::path::Path;
+use std::{fmt, fs};
 
 /// With up to this many registers, every block size launches.
 const FOR_ANY_BLOCK: u32 = 64;
 /// With up to this many, registers never limit how many blocks are resident, and no launch bounds are missed.
 const FOR_ANY_OCCUPANCY: u32 = 32;
 const MOST_REGISTERS: u32 = 255;
-/// A few more bytes of stack are noise; beyond them, values are spilled.
-const STACK_SLACK: u32 = 32;
 
 // The attributes in `.nv.info` sections, as `cuobjdump -elf` shows them.
 const MAX_THREADS: u8 = 0x05;
@@ -23,11 +24,25 @@ const KERNEL: u8 = 0x10;
 
 #[derive(Default)]
 pub struct Function {
-    pub name: String,
+    name: String,
     is_kernel: bool,
     has_launch_bounds: bool,
     registers: u32,
     stack_bytes: u32,
+}
+
+/// Something of which a function needs too much more than before.
+pub struct Loss {
+    pub function: String,
+    what: &'static str,
+    old: u32,
+    new: u32,
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` would need {} {} instead of {}", self.function.escape_debug(), self.new, self.what, self.old)
+    }
 }
 
 /// Each attribute of a section, with its data.
@@ -41,8 +56,10 @@ fn attributes(mut bytes: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
     })
 }
 
-pub fn functions(cubin: &[u8]) -> Option<Vec<Function>> {
-    let file = ElfBytes::<LittleEndian>::minimal_parse(cubin).ok()?;
+pub fn functions(cubin: &Path) -> Option<Vec<Function>> {
+    // Reading a pipe or a terminal would wait forever.
+    let bytes = cubin.is_file().then(|| fs::read(cubin).ok())??;
+    let file = ElfBytes::<LittleEndian>::minimal_parse(&bytes).ok()?;
     let (symbols, names) = file.symbol_table().ok()??;
     let section = |name: &str| Some(file.section_data(&file.section_header_by_name(name).ok()??).ok()?.0);
     let common = section(".nv.info")?;
@@ -55,7 +72,7 @@ pub fn functions(cubin: &[u8]) -> Option<Vec<Function>> {
             }
         })
     };
-    let frames: std::collections::HashMap<u32, u32> = numbers(FRAME_SIZE).collect();
+    let frames: HashMap<u32, u32> = numbers(FRAME_SIZE).collect();
     let function = |(index, registers)| {
         let symbol = symbols.get(index as usize).ok()?;
         let name = names.get(symbol.st_name as usize).ok()?;
@@ -89,18 +106,21 @@ impl Function {
 
     /// Whether it is worth assembling the original as well.
     pub fn may_have_lost(&self, cooperative: bool) -> bool {
-        self.registers > self.harmless_registers(cooperative) || self.stack_bytes > STACK_SLACK
+        self.registers > self.harmless_registers(cooperative) || self.stack_bytes > 0
     }
 
-    pub fn loss(&self, old: &Self, cooperative: bool) -> Option<String> {
-        let (name, harmless) = (self.name.escape_debug(), self.harmless_registers(cooperative));
-        if resident_threads(self.registers.max(harmless)) < resident_threads(old.registers.max(harmless)) {
-            let (new, old) = (self.registers, old.registers);
-            return Some(format!("`{name}` would need {new} registers instead of {old}, so a launch could fail"));
-        }
-        let (new, old) = (self.stack_bytes, old.stack_bytes);
-        (new > old + old / 4 + STACK_SLACK)
-            .then(|| format!("`{name}` would need {new} bytes of stack instead of {old}"))
+    /// Compares it with its namesake among the originals.
+    pub fn loss(&self, originals: &[Self], cooperative: bool) -> Option<Loss> {
+        let old = originals.iter().find(|old| old.name == self.name)?;
+        let threads = |function: &Self| resident_threads(function.registers.max(self.harmless_registers(cooperative)));
+        let (what, old, new) = if threads(self) < threads(old) {
+            ("registers", old.registers, self.registers)
+        } else if self.stack_bytes > old.stack_bytes {
+            ("bytes of stack", old.stack_bytes, self.stack_bytes)
+        } else {
+            return None;
+        };
+        Some(Loss { function: self.name.clone(), what, old, new })
     }
 }
 
@@ -113,7 +133,7 @@ mod tests {
         let is_loss = |is_kernel, has_launch_bounds, cooperative, [old, new]: [u32; 2]| {
             let [old, new] =
                 [old, new].map(|registers| Function { is_kernel, has_launch_bounds, registers, ..Function::default() });
-            new.may_have_lost(cooperative) && new.loss(&old, cooperative).is_some()
+            new.may_have_lost(cooperative) && new.loss(&[old], cooperative).is_some()
         };
         assert!(is_loss(true, false, false, [64, 65]) && is_loss(true, false, false, [128, 130]));
         assert!(!is_loss(true, false, false, [20, 64]) && !is_loss(true, false, false, [65, 72]));

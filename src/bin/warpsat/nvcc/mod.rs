@@ -133,8 +133,8 @@ impl Nvcc {
         };
         job.install()?;
         let diverted = || plan.divert(program, &job.folder);
-        if Plan::of(diverted()?, arguments)?.is_none_or(|new| !new.has_same_steps(&plan)) {
-            return Err("this nvcc runs other steps when it is not to use its profile".into());
+        if Plan::of(diverted()?, arguments)?.is_none_or(|new| !new.is_like(&plan)) {
+            return Err("nvcc acts differently when it is not to use its profile".into());
         }
         let mut command = diverted()?;
         for word in arguments {

@@ -6,16 +6,19 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use warpsat::Target;
 
 /// The `.maxnreg` that the optimizer may add.
 const ADDED_REGISTER_LIMIT: u32 = 64;
 
+#[derive(Default)]
 pub struct Plan {
     /// The variables that the profile sets, in its order.
     settings: Vec<(OsString, OsString)>,
     /// The commands, as text for a shell.
     steps: Vec<String>,
-    /// The words of those that run cicc or ptxas, each after the tool's name.
+    messages: Vec<String>,
+    /// The words of the steps that run cicc or ptxas, each after the tool's name.
     device_steps: Vec<(&'static str, Vec<String>)>,
 }
 
@@ -23,9 +26,16 @@ impl Plan {
     /// Gives nothing if nvcc fails.
     pub fn of(mut nvcc: Command, arguments: &[OsString]) -> Result<Option<Self>> {
         let output = nvcc.arg("--dryrun").args(without_time(arguments)).stdin(Stdio::null()).output();
-        let Some(output) = output.ok().filter(|output| output.status.success()) else { return Ok(None) };
-        let mut plan = Self { settings: Vec::new(), steps: Vec::new(), device_steps: Vec::new() };
-        for line in output.stderr.split(|&byte| byte == b'\n').filter_map(|line| line.strip_prefix(b"#$ ")) {
+        output.ok().filter(|output| output.status.success()).map(|output| Self::parse(&output.stderr)).transpose()
+    }
+
+    fn parse(listing: &[u8]) -> Result<Self> {
+        let mut plan = Self::default();
+        for line in listing.split(|&byte| byte == b'\n') {
+            let Some(line) = line.strip_prefix(b"#$ ") else {
+                plan.messages.push(String::from_utf8_lossy(line).into());
+                continue;
+            };
             let name = line.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
             if plan.steps.is_empty() && line.get(name) == Some(&b'=') {
                 plan.settings
@@ -39,12 +49,12 @@ impl Plan {
             }
             plan.steps.push(step.into());
         }
-        Ok(Some(plan))
+        Ok(plan)
     }
 
     /// Code that is built for a debugger has to stay as it was written.
     pub fn wants_optimizing(&self) -> bool {
-        !self.device_steps.is_empty() && self.flag(&["g", "device-debug"]).is_none()
+        !self.device_steps.is_empty() && !self.has(&["g", "device-debug"])
     }
 
     pub fn assembles(&self) -> bool {
@@ -57,22 +67,33 @@ impl Plan {
         word.as_bytes().ends_with(b".ptx") && self.device_steps.iter().any(is_input)
     }
 
-    /// The value of the last flag of cicc or ptxas with one of these names, or the word that follows it.
-    fn flag(&self, names: &[&str]) -> Option<&str> {
-        let words: Vec<&str> = self.device_steps.iter().flat_map(|step| &step.1).map(String::as_str).collect();
-        let flags = words.iter().zip(words.iter().skip(1).chain([&""])).filter(|flag| flag.0.starts_with('-'));
-        let flags = flags.map(|(flag, &next)| {
-            flag.trim_start_matches('-').split_once('=').unwrap_or((flag.trim_start_matches('-'), next))
-        });
-        flags.filter(|flag| names.contains(&flag.0)).last().map(|flag| flag.1)
+    /// For each flag of cicc or ptxas with one of these names, its value or the word that follows it.
+    fn values(&self, names: &[&str]) -> Vec<&str> {
+        let words = self.device_steps.iter().flat_map(|step| &step.1).map(String::as_str);
+        let pairs = words.clone().zip(words.skip(1).chain([""])).filter(|pair| pair.0.starts_with('-'));
+        let flags = pairs.map(|(word, next)| word.split_once('=').unwrap_or((word, next)));
+        flags.filter(|flag| names.contains(&flag.0.trim_start_matches('-'))).map(|flag| flag.1).collect()
+    }
+
+    fn has(&self, names: &[&str]) -> bool {
+        !self.values(names).is_empty()
     }
 
     /// Fails if the PTX that we would write is not what runs, or if we cannot see how it is assembled.
     pub fn check(&self) -> Result<()> {
-        if self.flag(&["optf", "options-file"]).is_some() {
+        if self.has(&["optf", "options-file"]) {
             return Err("ptxas has options in a file".into());
         }
-        if self.flag(&["lto", "olto"]).is_some() && !self.assembles() {
+        let is_too_old = |gpu: &str| Target::is_too_old(&gpu.replace("compute_", "sm_"));
+        if self.values(&["arch"]).into_iter().all(is_too_old) {
+            return Err(
+                format!("it is only for GPUs before {0}; pass -arch={0} or later", Target::OLDEST_NVIDIA).into()
+            );
+        }
+        if self.has(&["emit-optix-ir"]) {
+            return Err("OptiX IR is not PTX".into());
+        }
+        if self.has(&["lto", "olto"]) && !self.assembles() {
             return Err("with -dlto, the linker makes the code from NVVM IR, and no PTX is assembled".into());
         }
         Ok(())
@@ -81,7 +102,7 @@ impl Plan {
     /// Whether the command line limits the registers in a way that a `.maxnreg` of ours would undo.
     pub fn limits_registers(&self) -> bool {
         let is_low = |limit: &str| limit.parse().map_or(true, |limit: u32| limit < ADDED_REGISTER_LIMIT);
-        self.flag(&["maxreg", "maxrregcount"]).is_some_and(is_low) || self.flag(&["maxntid", "minnctapersm"]).is_some()
+        self.values(&["maxreg", "maxrregcount"]).into_iter().any(is_low) || self.has(&["maxntid", "minnctapersm"])
     }
 
     fn setting(&self, name: &str) -> Option<&OsStr> {
@@ -110,14 +131,14 @@ impl Plan {
     }
 
     /// The order of the steps and the names of temporary files differ from run to run.
-    pub fn has_same_steps(&self, other: &Self) -> bool {
+    pub fn is_like(&self, other: &Self) -> bool {
         fn lasting_words(plan: &Plan) -> Vec<&str> {
             let words = plan.steps.iter().flat_map(|step| step.split_whitespace());
             let mut words: Vec<_> = words.filter(|word| !word.contains("tmpxft_")).collect();
             words.sort_unstable();
             words
         }
-        lasting_words(self) == lasting_words(other)
+        self.messages == other.messages && lasting_words(self) == lasting_words(other)
     }
 }
 
@@ -129,4 +150,20 @@ fn without_time(arguments: &[OsString]) -> impl Iterator<Item = &OsString> {
             || index > 0 && is_flag(arguments[index - 1].as_bytes())
     };
     (0..arguments.len()).filter(move |&index| !is_part(index)).map(|index| &arguments[index])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Plan;
+
+    /// CUDA 13, which the other tests run, no longer has these GPUs.
+    #[test]
+    fn a_build_for_old_gpus_alone_is_refused() {
+        let check = |gpus: [u32; 2]| {
+            let listing = gpus.map(|gpu| format!("#$ cicc -arch compute_{gpu} k.ii\n#$ ptxas -arch=sm_{gpu} k.ptx\n"));
+            Plan::parse(listing.concat().as_bytes()).unwrap().check().map_err(|why| why.to_string())
+        };
+        assert!(check([52, 61]).unwrap_err().contains("pass -arch=sm_70"));
+        assert_eq!(check([52, 70]), Ok(()));
+    }
 }

@@ -1,17 +1,21 @@
 //! This program under the names of two of nvcc's tools.
 //!
 //! - `cicc` runs the real one, and optimizes the PTX that it wrote, in a process whose failure costs nothing.
-//! - `ptxas` runs the real one. If that refuses our PTX, or makes worse code of it, nvcc's PTX is put back.
+//! - `ptxas` runs the real one. A function of which that makes worse code gets nvcc's PTX back, and if it refuses our
+//!   PTX, the whole file does.
 
-use super::{Result, cannot_run, cubin, pass_on, warn};
+use super::cubin::{self, Function, Loss};
+use super::{Result, cannot_run, pass_on, warn};
 use crate::{files, say};
 use serde::{Deserialize, Serialize};
+use std::cell::LazyCell;
 use std::ffi::{OsStr, OsString};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Output, Stdio};
+use std::process::{Command, ExitCode, Output};
 use std::{env, fs};
+use tempfile::{NamedTempFile, TempPath};
 
 pub const TOOLS: [&str; 2] = ["cicc", "ptxas"];
 /// The variable that names the folder with the stand-ins and their job.
@@ -67,6 +71,12 @@ fn with_extension<'a>(arguments: &'a [OsString], extension: &str) -> impl Iterat
     arguments.iter().map(Path::new).filter(move |path| path.extension().is_some_and(|own| own == extension))
 }
 
+/// The arguments, with the second path of each pair in the place of the first.
+fn substituted(arguments: &[OsString], pairs: &[(&Path, &Path)]) -> Vec<OsString> {
+    let new = |word: &OsString| pairs.iter().find(|pair| pair.0 == word).map_or(word.clone(), |pair| pair.1.into());
+    arguments.iter().map(new).collect()
+}
+
 /// The first line that a program wrote about its failure, or else how it ended.
 fn complaint(output: &Output) -> String {
     let text = String::from_utf8_lossy(&output.stderr);
@@ -98,18 +108,29 @@ impl Job {
     }
 
     fn compile(&self, arguments: &[OsString]) -> io::Result<ExitCode> {
-        let status = Command::new(&self.cicc).args(arguments).status()?;
-        if let Some(ptx) = value_of(arguments, "-o").filter(|_| status.success()) {
-            let [source, gpu] =
-                ["--orig_src_file_name", "-arch"].map(|flag| value_of(arguments, flag).unwrap_or_default().display());
-            let mut sources = with_extension(arguments, "ii").filter_map(|path| fs::read(path).ok());
-            let cooperative = sources.any(|source| launches_cooperatively(&String::from_utf8_lossy(&source)));
-            let title = format!("{source} for {gpu}");
-            if let Err(why) = self.optimize(ptx.as_ref(), &title, cooperative, &gpu.to_string()) {
-                warn(&title, why);
-            }
+        let mut cicc = Command::new(&self.cicc);
+        let Some(output) = value_of(arguments, "-o").map(Path::new) else {
+            return cicc.args(arguments).status().map(pass_on);
+        };
+        // What goes to standard output, a device or a link has to pass through a file first.
+        let is_stream = output == files::STANDARD || fs::symlink_metadata(output).is_ok_and(|file| !file.is_file());
+        let detour = is_stream.then(|| self.temporary("")).transpose()?;
+        let ptx = detour.as_deref().unwrap_or(output);
+        let status = cicc.args(substituted(arguments, &[(output, ptx)])).status()?;
+        if !status.success() {
+            return Ok(pass_on(status));
         }
-        Ok(pass_on(status))
+        let [source, gpu] = ["--orig_src_file_name", "-arch"].map(|flag| value_of(arguments, flag).unwrap_or_default());
+        let mut sources = with_extension(arguments, "ii").filter_map(|path| fs::read(path).ok());
+        let cooperative = sources.any(|source| launches_cooperatively(&String::from_utf8_lossy(&source)));
+        let title = format!("{} for {}", source.display(), gpu.display());
+        if let Err(why) = self.replace(ptx, &title, cooperative, (is_stream || !self.assembles).then_some(gpu)) {
+            warn(&title, why);
+        }
+        if is_stream {
+            files::write(output, &fs::read(ptx)?).map_err(io::Error::other)?;
+        }
+        Ok(ExitCode::SUCCESS)
     }
 
     /// For a PTX file that the user gave to nvcc: an optimized copy, or else the file itself.
@@ -119,95 +140,116 @@ impl Job {
             // nvcc names its outputs after the file.
             let copy = tempfile::tempdir_in(&self.folder)?.keep().join(ptx.file_name().unwrap_or_default());
             fs::write(&copy, fs::read(ptx)?)?;
-            self.optimize(&copy, &title, false, "").map(|()| copy)
+            self.replace(&copy, &title, false, None).map(|()| copy)
         };
         copy().inspect_err(|why| warn(&title, why)).unwrap_or_else(|_| ptx.into())
     }
 
-    /// Replaces a PTX file by its optimized form. After an error, it is as it was.
-    fn optimize(&self, ptx: &Path, title: &str, cooperative: bool, gpu: &str) -> Result<()> {
-        if !fs::symlink_metadata(ptx)?.is_file() {
-            return Err("its PTX does not go to a plain file".into());
-        }
+    /// Replaces a PTX file by its optimized form, whose syntax is first checked if `check_for` names a GPU. After an
+    /// error, the file is as it was.
+    fn replace(&self, ptx: &Path, title: &str, cooperative: bool, check_for: Option<&OsStr>) -> Result<()> {
         let text = fs::read_to_string(ptx).map_err(|error| format!("its PTX cannot be read: {error}"))?;
         if text.contains("_optix_") {
             return Err("OptiX compiles its PTX in a way of its own".into());
         }
         // A grid's barrier finds its counter through these registers, wherever the launch is.
         let cooperative = cooperative || self.cooperative || text.contains("%envreg");
-        let mut warpsat = Command::new(env::current_exe()?);
-        warpsat.args(["opt", "-", "--emit", "ptx"]).args(&self.options).args(cooperative.then_some("--cooperative"));
-        let optimized = warpsat.stdin(fs::File::open(ptx)?).output()?;
-        if !optimized.status.success() {
-            return Err(complaint(&optimized).into());
-        }
-        let new = String::from_utf8(optimized.stdout)?;
-        if new.trim_end() != text.trim_end() {
-            if !self.assembles {
-                self.check_syntax(new.as_bytes(), gpu)?;
+        let original = Original { title: title.into(), text, cooperative };
+        let (optimized, report) = self.optimize(&original, &[])?;
+        if optimized.trim_end() != original.text.trim_end() {
+            if let Some(gpu) = check_for {
+                let file = self.temporary(&optimized)?;
+                let checked =
+                    Command::new(&self.ptxas).args(["--compile-only", "-arch"]).arg(gpu).arg(&file).output()?;
+                accepted(&checked)?;
             }
-            fs::write(self.record_of(ptx), serde_json::to_vec(&Original { title: title.into(), text, cooperative })?)?;
-            files::replace(ptx, &new)?;
+            fs::write(self.record_of(ptx), serde_json::to_vec(&original)?)?;
+            files::replace(ptx, &optimized)?;
         }
-        if self.report {
-            say(&format!("warpsat: {title}\n{}", String::from_utf8_lossy(&optimized.stderr).trim_end()));
+        if self.report && !report.is_empty() {
+            say(&format!("warpsat: {title}\n{}", report.trim_end()));
         }
         Ok(())
     }
 
-    fn check_syntax(&self, ptx: &[u8], gpu: &str) -> Result<()> {
-        let mut file = tempfile::NamedTempFile::with_suffix_in(".ptx", &self.folder)?;
-        file.write_all(ptx)?;
-        let checked = Command::new(&self.ptxas).args(["--compile-only", "-arch", gpu]).arg(file.path()).output()?;
-        if checked.status.success() { Ok(()) } else { Err(refusal(&checked).into()) }
+    fn temporary(&self, ptx: &str) -> io::Result<TempPath> {
+        let mut file = NamedTempFile::with_suffix_in(".ptx", &self.folder)?;
+        file.write_all(ptx.as_bytes()).map(|()| file.into_temp_path())
+    }
+
+    /// The optimized PTX, and the report on it.
+    fn optimize(&self, original: &Original, skipped: &[Loss]) -> Result<(String, String)> {
+        let mut warpsat = Command::new(env::current_exe()?);
+        warpsat.arg("opt").arg(self.temporary(&original.text)?.keep()?).args(&self.options);
+        warpsat.args(original.cooperative.then_some("--cooperative"));
+        let output = warpsat.args(skipped.iter().map(|loss| format!("--skip={}", loss.function))).output()?;
+        if !output.status.success() {
+            return Err(complaint(&output).into());
+        }
+        Ok((String::from_utf8(output.stdout)?, String::from_utf8_lossy(&output.stderr).into()))
     }
 
     fn assemble(&self, arguments: &[OsString]) -> io::Result<ExitCode> {
-        let mut ptxas = Command::new(&self.ptxas);
-        ptxas.args(arguments);
         let original_of = |ptx| serde_json::from_slice::<Original>(&fs::read(self.record_of(ptx)).ok()?).ok();
         let Some((ptx, original)) = with_extension(arguments, "ptx").find_map(|ptx| Some((ptx, original_of(ptx)?)))
         else {
-            return ptxas.status().map(pass_on);
+            return Command::new(&self.ptxas).args(arguments).status().map(pass_on);
         };
-        let mut output = ptxas.output()?;
-        let fault = if output.status.success() { self.loss(arguments, ptx, &original) } else { Some(refusal(&output)) };
-        if let Some(why) = fault {
+        let output = self.assemble_ours(arguments, ptx, &original).or_else(|why| {
             // Another ptxas may be reading it, so it changes all at once.
             files::replace(ptx, &original.text)?;
-            output = ptxas.output()?;
+            let output = Command::new(&self.ptxas).args(arguments).output();
             // Otherwise the fault is in the user's code, and ptxas says where.
-            if output.status.success() {
+            if output.as_ref().is_ok_and(|output| output.status.success()) {
                 warn(&original.title, why);
             }
-        }
+            output
+        })?;
         _ = io::stdout().write_all(&output.stdout);
         _ = io::stderr().write_all(&output.stderr);
         Ok(pass_on(output.status))
     }
 
-    /// How the code that ptxas has just made is worse than it would be from the original.
-    fn loss(&self, arguments: &[OsString], ptx: &Path, original: &Original) -> Option<String> {
-        let output = value_of(arguments, "-o")?;
-        let mut ours = cubin::functions(&fs::read(output).ok()?)?;
-        ours.retain(|function| function.may_have_lost(original.cooperative));
-        if ours.is_empty() {
-            return None;
+    /// Runs ptxas on our PTX. If that is worse for some functions, it runs again with those as they came.
+    fn assemble_ours(&self, arguments: &[OsString], ptx: &Path, original: &Original) -> Result<Output> {
+        let cubin = value_of(arguments, "-o");
+        let theirs = LazyCell::new(|| self.functions_of(&original.text, arguments, ptx, cubin?));
+        let attempt = || -> Result<(Output, Vec<Loss>)> {
+            let output = Command::new(&self.ptxas).args(arguments).output()?;
+            accepted(&output)?;
+            let ours = cubin.and_then(|path| cubin::functions(path.as_ref())).unwrap_or_default();
+            let suspects = ours.iter().filter(|new| new.may_have_lost(original.cooperative));
+            Ok((output, suspects.filter_map(|new| new.loss(theirs.as_ref()?, original.cooperative)).collect()))
+        };
+        let (output, losses) = attempt()?;
+        if losses.is_empty() {
+            return Ok(output);
         }
-        let folder = tempfile::tempdir_in(&self.folder).ok()?;
-        let [own_ptx, own_output] = ["nvcc.ptx", "nvcc.cubin"].map(|name| folder.path().join(name));
-        fs::write(&own_ptx, &original.text).ok()?;
-        let arguments = arguments.iter().map(|word| match word {
-            _ if word == ptx => own_ptx.as_os_str(),
-            _ if word == output => own_output.as_os_str(),
-            _ => word,
-        });
-        Command::new(&self.ptxas).args(arguments).stdout(Stdio::null()).stderr(Stdio::null()).status().ok()?;
-        let theirs = cubin::functions(&fs::read(&own_output).ok()?)?;
-        ours.iter().find_map(|new| new.loss(theirs.iter().find(|old| old.name == new.name)?, original.cooperative))
+        files::replace(ptx, &self.optimize(original, &losses)?.0)?;
+        let (output, remaining) = attempt()?;
+        if let Some(loss) = remaining.first() {
+            return Err(loss.to_string().into());
+        }
+        if self.report {
+            losses.iter().for_each(|loss| say(&format!("warpsat: {}: {loss}, so it stays as it came", original.title)));
+        }
+        Ok(output)
+    }
+
+    /// What ptxas makes of other PTX, with these arguments. `ptx` and `cubin` are the files that they name.
+    fn functions_of(&self, text: &str, arguments: &[OsString], ptx: &Path, cubin: &OsStr) -> Option<Vec<Function>> {
+        let input = self.temporary(text).ok()?;
+        let output = input.with_extension("cubin");
+        let arguments = substituted(arguments, &[(ptx, &input), (cubin.as_ref(), &output)]);
+        Command::new(&self.ptxas).args(arguments).output().ok()?;
+        cubin::functions(&output)
     }
 }
 
-fn refusal(output: &Output) -> String {
-    format!("ptxas refuses the optimized PTX: {}", complaint(output))
+fn accepted(ptxas: &Output) -> Result<()> {
+    if ptxas.status.success() {
+        Ok(())
+    } else {
+        Err(format!("ptxas refuses the optimized PTX: {}", complaint(ptxas)).into())
+    }
 }
