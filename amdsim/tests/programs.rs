@@ -161,7 +161,7 @@ fn occupancy_is_what_llc_reports() {
                   ret void
                 }}"#
             );
-            let text = warpsat_amdsim::llvm::compile(gpu, &module, &[]).unwrap();
+            let text = warpsat_amdsim::llvm::compile(gpu.name(), &module, &[]).unwrap();
             let launch = Launch::new([1; 3], [256, 1, 1], Vec::new());
             let waves = Assembly::parse(&text).unwrap().kernel("kernel").unwrap().occupancy(&launch);
             assert!(

@@ -5,11 +5,13 @@
 
 mod generate;
 mod launches;
+mod ptx;
 mod shrink;
 mod tape;
 mod trial;
 
 pub use generate::{Kernel, generate};
+pub use ptx::Detour;
 pub use shrink::shrink;
 pub use tape::Tape;
 pub use trial::{Backend, Failure, Optimizer, Problem, Statistics, Subject, optimizer, trial};

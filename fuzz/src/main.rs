@@ -4,7 +4,7 @@ use clap::Parser;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use warpsat_amdsim::Gpu;
-use warpsat_fuzz::{Backend, Failure, Optimizer, Statistics, Subject, Tape, generate, optimizer, test_subject};
+use warpsat_fuzz::{Backend, Detour, Failure, Optimizer, Statistics, Subject, Tape, generate, optimizer, test_subject};
 
 /// Compares random race-free kernels with their optimized forms
 #[derive(Parser)]
@@ -24,6 +24,9 @@ struct Cli {
     /// Print the kernels instead of testing them
     #[arg(long)]
     print: bool,
+    /// Run the result as it is read back from its PTX
+    #[arg(long, value_name = "DETOUR", conflicts_with = "amdgcn")]
+    ptx: Option<Detour>,
     /// Emit assembly for gfx942 or gfx1100, and run that in the interpreter
     #[arg(long, value_name = "GPU")]
     amdgcn: Option<Gpu>,
@@ -60,7 +63,11 @@ fn main() -> ExitCode {
         }
     }));
     let (mut statistics, mut failures, start) = (Statistics::default(), 0, std::time::Instant::now());
-    let optimize: Optimizer = if cli.no_rewrites { &|_| Vec::new() } else { &optimizer };
+    let optimize: Optimizer = &|module| match cli.ptx {
+        _ if cli.no_rewrites => Vec::new(),
+        Some(detour) => detour.optimize(module),
+        None => optimizer(module),
+    };
     for seed in seeds {
         let Err(failure) = test_subject(seed, Subject { optimize, backend }, &mut statistics) else { continue };
         println!("; seed {seed} fails");

@@ -13,6 +13,9 @@ use warpsat_amdsim::{Assembly, Gpu, llvm};
 /// Generated kernels are far shorter than this.
 const STEPS: u64 = 1_000_000;
 
+/// In version 22 this pass takes a constant out of `sext(trunc(x + 1))` as if that could not wrap.
+pub(crate) const LLC_OPTIONS: [&str; 1] = ["-disable-separate-const-offset-from-gep"];
+
 pub type Optimizer<'a> = &'a dyn Fn(&mut Module) -> Vec<Report>;
 
 /// What a trial tests.
@@ -40,9 +43,7 @@ impl Backend {
             without_panic(|| warpsat::emit(module, &target, format)).map_err(|panic| (Problem::Panic, panic))?;
         let mut text = emitted.map_err(|error| (Problem::Refused, error.message))?;
         if self.uses_llc {
-            // In version 22 this pass takes a constant out of `sext(trunc(x + 1))` as if that could not wrap.
-            let options = ["-disable-separate-const-offset-from-gep"];
-            text = llvm::compile(self.gpu, &text, &options).map_err(|error| (Problem::Refused, error))?;
+            text = llvm::compile(self.gpu.name(), &text, &LLC_OPTIONS).map_err(|error| (Problem::Refused, error))?;
         }
         if self.checks_waits {
             let missing = llvm::missing_waits(self.gpu, &text).map_err(|error| (Problem::InvalidResult, error))?;

@@ -3,7 +3,7 @@
 use warpsat::ir::{Op, Opcode, Ordering, Scope, Synchronization};
 use warpsat::{Module, Report};
 use warpsat_amdsim::Gpu;
-use warpsat_fuzz::{Backend, Optimizer, Problem, Statistics, Subject, optimizer, test, test_subject};
+use warpsat_fuzz::{Backend, Detour, Optimizer, Problem, Statistics, Subject, optimizer, test, test_subject};
 
 const KERNELS: u64 = 15_000;
 
@@ -53,6 +53,18 @@ fn a_wrong_optimizer_is_caught_and_its_kernel_shrinks() {
         Problem::InvalidResult
     );
     assert_eq!(failure_with(|op| if op == Op::Switch { panic!("a switch") } else { op }).problem, Problem::Panic);
+}
+
+#[test]
+fn ptx_keeps_its_meaning_when_it_is_read_back() {
+    for (detour, kernels) in [(Detour::After, 800), (Detour::Own, 800), (Detour::Llc, 100)] {
+        let mut statistics = Statistics::default();
+        for seed in 0..kernels {
+            test(seed, &|module| detour.optimize(module), &mut statistics)
+                .unwrap_or_else(|failure| panic!("seed {seed} fails:\n{failure}"));
+        }
+        assert!(statistics.agreed > 5 * kernels && statistics.changes["loop guarded"] > kernels / 20, "{statistics}");
+    }
 }
 
 /// Runs the assembly of the first kernels in the interpreter, for both GPUs.

@@ -36,8 +36,19 @@ impl<'a> Rounds<'a, '_> {
     ) -> Result<Settled<'a>, Kept> {
         let mut promoted = Vec::new();
         if !guards.is_empty() {
+            let may_gain_count = guards.iter().any(|plan| plan.may_gain_count(&self.body));
             promoted = self.add_guards(guards)?;
             settled = self.analyze();
+            // In `j < end[row]`, the bound has to leave the loop before any range can be tested.
+            if may_gain_count {
+                let mut more =
+                    shape::plan_guards(settled.oracle(&self.body), &|op, ty| self.settings.costs.operation(op, ty));
+                more.retain(|plan| promoted.contains(&plan.header()));
+                if !more.is_empty() {
+                    promoted.extend(self.add_guards(&more)?);
+                    settled = self.analyze();
+                }
+            }
         }
         let (oracle, cost) = (settled.oracle(&self.body), |op, ty| self.settings.costs.operation(op, ty));
         let batches = shape::plan_batches(oracle, machine, &cost, &promoted, room);
@@ -51,8 +62,9 @@ impl<'a> Rounds<'a, '_> {
 
     /// Gives the headers of the fast loops.
     fn add_guards(&mut self, plans: &[GuardPlan]) -> Result<Vec<Block>, Kept> {
-        self.report.guarded_nests = plans.iter().filter(|plan| plan.is_nest()).count();
-        self.report.guarded_loops = plans.len() - self.report.guarded_nests;
+        let nests = plans.iter().filter(|plan| plan.is_nest()).count();
+        self.report.guarded_nests += nests;
+        self.report.guarded_loops += plans.len() - nests;
         let promoted = self.copying(|body| shape::add_guards(body, plans))?;
         self.body.remove_dead(self.context.effects);
         self.settle()?;

@@ -24,7 +24,7 @@ impl Compiler {
     fn compile(self, gpu: Gpu, module: &str) -> String {
         let ours = |level: &[&str]| common::compile(module, &[&["--target", gpu.name()], level].concat()).stdout;
         match self {
-            Self::Llc => llvm::compile(gpu, module, &[]).unwrap(),
+            Self::Llc => llvm::compile(gpu.name(), module, &[]).unwrap(),
             Self::Plain => ours(&["-O0"]),
             Self::Optimizing => ours(&[]),
         }

@@ -5,7 +5,7 @@ mod waits;
 
 pub use waits::missing_waits;
 
-use crate::{Gpu, Result};
+use crate::Result;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
@@ -28,6 +28,6 @@ fn pipe(command: &mut Command, input: &str) -> Result<String> {
 }
 
 /// The assembly that `llc -O3` makes of LLVM IR.
-pub fn compile(gpu: Gpu, module: &str, options: &[&str]) -> Result<String> {
-    pipe(Command::new("llc-22").arg("-O3").args(options).arg(format!("-mcpu={}", gpu.name())), module)
+pub fn compile(gpu: &str, module: &str, options: &[&str]) -> Result<String> {
+    pipe(Command::new("llc-22").arg("-O3").args(options).arg(format!("-mcpu={gpu}")), module)
 }

@@ -61,8 +61,10 @@ pub struct Findings {
 
 /// Whether two kernels take the same arguments.
 pub fn same_parameters(first: &Program, second: &Program) -> bool {
+    let has_only_sizes = first.module.listing.is_some() || second.module.listing.is_some();
     let shapes = |program: &Program| {
         let shape = |param: &warpsat_ir::Param| match param.ty {
+            ty if has_only_sizes => program.module.size(param.attributes.ty("byval").unwrap_or(ty)).to_string(),
             warpsat_ir::Type::Ptr(_) => "ptr".into(),
             warpsat_ir::Type::Aggregate(_) => program.module.store_size(param.ty).to_string(),
             ty => program.module.type_name(ty),

@@ -55,6 +55,17 @@ impl Program<'_> {
         }
     }
 
+    /// The type that a parameter takes an argument as. PTX states only the size: the rest is the reader's guess.
+    pub(crate) fn argument_type(&self, param: &Param, argument: &Argument) -> Type {
+        let given = match *argument {
+            Argument::Value(Element::Float(format), _) => Type::Float(format),
+            Argument::Value(element, _) => Type::Int(element.bits()),
+            _ => Type::PTR,
+        };
+        let fits = !param.attributes.has("byval") && self.module.store_size(given) == self.module.store_size(param.ty);
+        if self.module.listing.is_some() && fits { given } else { param.ty }
+    }
+
     fn check_argument(&self, launch: &Launch, index: usize, param: &Param) -> Result<()> {
         let mismatch = |wanted: &str| {
             bad(format!(
@@ -62,7 +73,7 @@ impl Program<'_> {
                 self.module.type_name(param.ty)
             ))
         };
-        match (param.ty, &launch.args[index]) {
+        match (self.argument_type(param, &launch.args[index]), &launch.args[index]) {
             (Type::Ptr(Space::SHARED), _) => Ok(()),
             (Type::Ptr(_), &Argument::Buffer { offset, .. }) => self.check_pointer(launch, index, param, index, offset),
             (Type::Ptr(_), &Argument::Alias { of, offset }) => self.check_pointer(launch, index, param, of, offset),

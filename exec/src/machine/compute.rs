@@ -10,9 +10,10 @@ use crate::memory::window;
 use warpsat_ir::evaluate::{NoValue, apply, mask, sign_extend};
 use warpsat_ir::{Flags, Float, Index, Opcode, Type};
 
-/// Applies an operation in the active lanes. The error is a lane in which it is undefined.
+/// Applies an operation in the active lanes. Gives the first lane in which it is undefined.
 #[inline(always)]
-fn each_lane(warp: &mut Warp, to: Reg, math: Math) -> std::result::Result<(), usize> {
+fn each_lane(warp: &mut Warp, to: Reg, math: Math) -> Option<usize> {
+let mut undefined = None;
     let [a, b, c] = math.args;
     let mut poison = warp.poison(a) | warp.poison(b) | warp.poison(c);
     let (a, b, c, row) = (warp.row(a), warp.row(b), warp.row(c), warp.row(to));
@@ -21,15 +22,16 @@ fn each_lane(warp: &mut Warp, to: Reg, math: Math) -> std::result::Result<(), us
         match apply(math.opcode, math.flags, math.from, math.to, [values[a + lane], values[b + lane], values[c + lane]])
         {
             Ok(result) => values[row + lane] = result,
-            Err(NoValue::Poison) => {
+            Err(why) => {
+undefined = undefined.or((why == NoValue::Undefined).then_some(lane));
                 values[row + lane] = 0;
                 poison |= 1 << lane;
             }
-            Err(NoValue::Undefined) => return Err(lane),
+            
         }
     }
     warp.set_poison(to, poison);
-    Ok(())
+undefined
 }
 
 /// Gives each of the commonest operations a loop of its own, in which the compiler has decided what it is.
@@ -46,17 +48,21 @@ macro_rules! specialized {
 
 impl Machine<'_> {
     pub(super) fn math(&mut self, warp: &mut Warp, to: Reg, math: Math) -> Result<()> {
-        if math.opcode.may_fault() {
+        // In PTX, a division by zero only gives any value, and `llc` runs divisions early.
+let can_fault = math.opcode.may_fault() && self.program.module.listing.is_none();
+if can_fault {
             self.require_value(warp, math.args[1], "a divisor")?;
         }
-        let done = specialized!(warp, to, math;
+        let undefined = specialized!(warp, to, math;
             I32 => I32: Add Sub Mul And Or Xor Shl LShr;
             I32 => BOOL: Eq Ne Slt Ult;
             I32 => I64: SExt ZExt;
             I64 => I64: Add Mul;
             F32 => F32: FAdd FSub FMul;
         );
-        done.map_err(|lane| self.fault(warp, lane, FaultKind::Undefined, "a division by zero, or one that overflows"))?;
+        if let Some(lane) = undefined.filter(|_| can_fault) {
+            return Err(self.fault(warp, lane, FaultKind::Undefined, "a division by zero, or one that overflows"));
+        }
         if let (true, Type::Float(from), Type::Float(format)) = (self.liberties.are_taken(), math.from, math.to) {
             for lane in lanes(warp.active & !warp.poison(to)) {
                 let args = math.args.map(|arg| from.widen(warp.get(arg, lane)));

@@ -111,7 +111,7 @@ impl<'a> Machine<'a> {
             self.memory.add(Object::new(Owner::Argument(index), Space::GLOBAL, bytes));
         }
         for (index, param) in module.functions[self.program.kernel].params.iter().enumerate() {
-            match (param.ty, &launch.args[index]) {
+            match (self.program.argument_type(param, &launch.args[index]), &launch.args[index]) {
                 (Type::Ptr(Space::SHARED), _) => {
                     let size = size(&launch.args[index]);
                     self.layout.arguments.push(slot_address(self.layout.shared.len()) + self.skew(256));

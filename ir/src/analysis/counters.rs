@@ -2,6 +2,9 @@
 
 use super::{Flow, LoopId, Places};
 use crate::{Body, Flags, Op, Opcode, Value};
+use smallvec::SmallVec;
+
+const MAX_STEPS: usize = 16;
 
 /// A header phi that grows by the same amount in every iteration.
 #[derive(Clone, Copy)]
@@ -53,14 +56,29 @@ impl<'a> LoopView<'a> {
         Some((body[phi].args[1 - back], body[phi].args[back]))
     }
 
+    /// A phi that grows in one step.
     pub fn counter(self, phi: Value) -> Option<Counter> {
-        let (body, (start, next)) = (self.body, self.around(phi)?);
-        let step = match (body[next].op, &body[next].args[..]) {
-            (Op::Math(Opcode::Add) | Op::PtrAdd { .. }, &[from, step]) if from == phi => step,
-            (Op::Math(Opcode::Add), &[step, from]) if from == phi => step,
-            _ => return None,
-        };
-        self.is_outside(step).then_some(Counter { start, next, step })
+        let (start, steps) = self.steps(phi)?;
+        if let [(next, step)] = steps[..] { Some(Counter { start, next, step }) } else { None }
+    }
+
+    /// A phi that grows by the same amount in every iteration: its start, and each sum with what it adds, from the
+    /// last. There are several where a producer has unrolled the loop, and goes from each access to the next.
+    pub fn steps(self, phi: Value) -> Option<(Value, SmallVec<[(Value, Value); 4]>)> {
+        let (body, (start, mut sum), mut steps) = (self.body, self.around(phi)?, SmallVec::new());
+        while steps.len() < MAX_STEPS {
+            let (from, step) = match (body[sum].op, &body[sum].args[..]) {
+                (Op::Math(Opcode::Add) | Op::PtrAdd { .. }, &[from, step]) if self.is_outside(step) => (from, step),
+                (Op::Math(Opcode::Add), &[step, from]) if self.is_outside(step) => (from, step),
+                _ => return None,
+            };
+            steps.push((sum, step));
+            if from == phi {
+                return Some((start, steps));
+            }
+            sum = from;
+        }
+        None
     }
 
     pub fn exit_tests(self) -> Vec<ExitTest> {

@@ -51,6 +51,8 @@ pub struct BatchPlan {
     pub(super) streamed: Vec<usize>,
     /// The groups of loads whose addresses look the same in all lanes.
     pub(super) uniform: Vec<usize>,
+    /// For each group, the numbers of like parts that the accesses of one iteration can be cut into.
+    pub(super) repeats: Vec<Vec<u64>>,
     /// The loads that every iteration runs, and that can go to the top of a batch, each with its size.
     pub(super) early: Vec<(Value, u64)>,
     /// Whether the loads need more registers than `ptxas` takes unasked.
@@ -113,7 +115,7 @@ fn plan(
         is_promoted,
         stores_globally: survey.stores_globally(),
         is_inner,
-        is_lean: phis.iter().filter(|&&phi| view.counter(phi).is_none()).count() <= 1,
+        is_lean: phis.iter().filter(|&&phi| view.steps(phi).is_none()).count() <= 1,
         pointers: survey.gate.groups.len() as u64,
     };
     let longest = (MAX_BATCH / loop_length(view) as u64).min(expected_iterations(oracle, view) / 2);
@@ -146,6 +148,7 @@ fn plan(
         levels,
         count,
         uniform,
+        repeats: (0..survey.gate.groups.len()).map(|group| survey.repeats(group)).collect(),
         is_deep: traits.may_be_deep() && registers > SHALLOW_REGISTERS,
         registers,
         early: early.map(|load| (load.0, survey.size(load.0))).collect(),

@@ -55,12 +55,12 @@ pub(super) fn common_rounds(
     math(body, Opcode::Select, Type::I32, &[passes, least, none])
 }
 
-/// The iteration of a batch that this lane loads for, as an `i64`.
-pub(super) fn own_iteration(body: &mut Body, machine: &Machine, at: &Emitter, factor: u64) -> Value {
+/// Which of the parts of a batch this lane loads, as an `i64`.
+pub(super) fn own_part(body: &mut Body, machine: &Machine, at: &Emitter, parts: u64) -> Value {
     let (lane, last) =
-        (at.push(body, call(machine, "read.ptx.sreg.laneid", &[])), body.int(Type::I32, factor as i64 - 1));
-    let iteration = at.push(body, Inst::new(Opcode::UMin, Type::I32, &[lane, last]));
-    at.push(body, Inst::new(Opcode::ZExt, Type::I64, &[iteration]))
+        (at.push(body, call(machine, "read.ptx.sreg.laneid", &[])), body.int(Type::I32, parts as i64 - 1));
+    let part = at.push(body, Inst::new(Opcode::UMin, Type::I32, &[lane, last]));
+    at.push(body, Inst::new(Opcode::ZExt, Type::I64, &[part]))
 }
 
 /// Makes `load` take the value that a lane has in `held`. Gives the instructions that go before it.

@@ -143,7 +143,7 @@ fn stride_within(view: LoopView, value: Value, depth: u32) -> Option<i64> {
         (Op::Math(Opcode::Shl), &[a, b]) => scaled(a, view.body.signed(b).and_then(|by| 1i64.checked_shl(by as u32))),
         (Op::Math(Opcode::SExt | Opcode::ZExt | Opcode::Trunc | Opcode::Freeze | Opcode::SpaceCast), &[a]) => of(a),
         (Op::Load(_) | Op::Math(_), args) => args.iter().all(|&arg| of(arg) == Some(0)).then_some(0),
-        (Op::Phi, _) => view.counter(value).map_or(Some(0), |counter| of(counter.start)),
+        (Op::Phi, _) => view.steps(value).map_or(Some(0), |(start, _)| of(start)),
         _ => Some(0),
     }
 }

@@ -8,7 +8,7 @@ use cranelift_entity::SecondaryMap;
 use std::collections::BTreeSet;
 use warpsat_egraph::{Across, Oracle};
 use warpsat_ir::analysis::{LoopId, LoopView};
-use warpsat_ir::{Block, Op, Opcode, Type, Value};
+use warpsat_ir::{Block, Body, Op, Opcode, Type, Value};
 
 /// A loop that repeats this often always gets to take its test.
 const MAX_PRETEST: f64 = 8.0;
@@ -50,6 +50,11 @@ impl GuardPlan {
 
     pub fn is_nest(&self) -> bool {
         self.headers.len() > 1
+    }
+
+    /// Whether the loop has no count yet, but may have one once the loads that it frees have left it.
+    pub fn may_gain_count(&self, body: &Body) -> bool {
+        self.gate.count.is_none() && self.freed.iter().any(|&access| body[access].op.is_plain_load())
     }
 
     /// The numbers of [`Op::Given`] go to the groups, then to the gathers, and then to the shadowed words.

@@ -39,10 +39,11 @@ pub(super) fn expected_iterations(oracle: Oracle, view: LoopView) -> u64 {
     let Oracle { body, graph, .. } = oracle;
     let bounded = view.exit_tests().into_iter().filter_map(|exit| {
         let counter = [exit.tested].iter().chain(body[exit.tested].args.first()).find_map(|&phi| view.counter(phi))?;
-        let step = body.signed(counter.step).filter(|&step| step > 0)?;
-        body.signed(counter.start).filter(|&start| start >= 0)?;
-        let bound = graph.data(graph.class(exit.bound)).bits;
-        (bound.width > 0).then(|| bound.constant().unwrap_or(bound.max() / 2) / step as u64)
+        let step = body.signed(counter.step).filter(|&step| step != 0)?;
+        let (low, high) = if step > 0 { (counter.start, exit.bound) } else { (exit.bound, counter.start) };
+        body.signed(low).filter(|&low| low >= 0)?;
+        let bound = graph.data(graph.class(high)).bits;
+        (bound.width > 0).then(|| bound.constant().unwrap_or(bound.max() / 2) / step.unsigned_abs())
     });
     bounded.fold(TYPICAL_ITERATIONS, u64::min)
 }

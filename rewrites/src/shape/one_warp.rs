@@ -1,11 +1,10 @@
 //! In a block of one warp, a barrier has only that warp's lanes to wait for.
 
 use super::Machine;
+use super::broadcast::LANES;
 use warpsat_ir::analysis::{Context, Flow, Origins, Places, Uniformity};
 use warpsat_ir::effects::Lanes;
 use warpsat_ir::{Block, BlockShape, Body, Op, Type, Value};
-
-const LANES: u64 = 32;
 
 /// Gives the number of barriers that it narrowed.
 pub fn narrow_barriers(context: Context, machine: &Machine, body: &mut Body) -> usize {

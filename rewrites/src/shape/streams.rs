@@ -75,7 +75,7 @@ impl<'a> Follower<'a> {
             let may_hold_rows = self.terms.constant(bytes.step).is_none() && self.budget > MAX_PARTS / 2;
             let part;
             (pointer, part) = match inst.op {
-                Op::PtrAdd { scale } if !is_outside || may_hold_rows || body.signed(inst.args[1]).is_some() => {
+                Op::PtrAdd { scale } if !is_outside || may_hold_rows || self.holds_constant(inst.args[1]) => {
                     (inst.args[0], self.scaled(inst.args[1], scale)?)
                 }
                 _ if is_outside => break,
@@ -85,15 +85,25 @@ impl<'a> Follower<'a> {
                     (inst.args[0], self.constant(Type::I64, 0))
                 }
                 _ => {
-                    let counter = self.view.counter(pointer)?;
-                    let Op::PtrAdd { scale } = body[counter.next].op else { return None };
-                    let step = self.scaled(counter.step, scale)?;
-                    (counter.start, Linear { step: self.whole_start(step), ..self.constant(Type::I64, 0) })
+                    let ((start, steps), mut total) = (self.view.steps(pointer)?, self.constant(Type::I64, 0));
+                    for (sum, step) in steps {
+                        let Op::PtrAdd { scale } = body[sum].op else { return None };
+                        total = self.scaled(step, scale).map(|step| self.combine(Opcode::Add, total, step))?;
+                    }
+                    (start, Linear { step: self.whole_start(total), ..self.constant(Type::I64, 0) })
                 }
             };
             bytes = self.combine(Opcode::Add, bytes, part);
         }
         Some((pointer, bytes))
+    }
+
+    /// Whether a value is a constant, or a sum with one. A producer may have hoisted the sums that tell neighbours
+    /// apart, or moved a pointer to the middle of those that it serves.
+    fn holds_constant(&self, value: Value) -> bool {
+        let (body, inst) = (self.view.body, &self.view.body[value]);
+        let is_sum = inst.op == Opcode::Add.into() && self.budget > MAX_PARTS / 2;
+        body.signed(value).is_some() || is_sum && inst.args.iter().any(|&arg| body.signed(arg).is_some())
     }
 
     fn scaled(&mut self, index: Value, scale: u64) -> Option<Linear> {
@@ -118,14 +128,19 @@ impl<'a> Follower<'a> {
         if let Some(constant) = body.signed(value) {
             return Some(self.constant(inst.ty, constant));
         }
-        // A producer may have hoisted the sums that tell neighbours apart.
-        let has_offset = inst.op == Opcode::Add.into() && inst.args.iter().any(|&arg| body.signed(arg).is_some());
-        if self.view.is_outside(value) && !(has_offset && self.budget > MAX_PARTS / 2) {
+        if self.view.is_outside(value) && !self.holds_constant(value) {
             return Some(Linear { start: self.terms.input(body, value), ..self.constant(inst.ty, 0) });
         }
         let linear = match (inst.op, &inst.args[..]) {
-            (Op::Phi, _) => match self.view.counter(value) {
-                Some(counter) => Linear { step: self.terms.input(body, counter.step), ..self.integer(counter.start)? },
+            (Op::Phi, _) => match self.view.steps(value) {
+                Some((start, steps)) => {
+                    let zero = self.terms.int(inst.ty, 0);
+                    let step = steps.iter().fold(zero, |total, &(_, step)| {
+                        let step = self.terms.input(body, step);
+                        self.terms.binary(Opcode::Add, total, step)
+                    });
+                    Linear { step, ..self.integer(start)? }
+                }
                 None => self.trailing(value)?,
             },
             (Op::Math(opcode @ (Opcode::Add | Opcode::Sub)), &[a, b]) => {

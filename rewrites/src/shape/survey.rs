@@ -150,6 +150,26 @@ impl<'a> Survey<'a> {
         self.lane_strides[group] == Some(0) && self.gate.groups[group].members.iter().all(can_share)
     }
 
+    /// The numbers of parts, each like the one before and as well aligned, that an iteration's accesses can be cut into.
+    /// A producer's unrolling leaves such parts.
+    pub fn repeats(&self, index: usize) -> Vec<u64> {
+        let (group, positions) = (&self.gate.groups[index], self.positions(index, 1, |_| true));
+        let step = self
+            .gate
+            .constant_step(index)
+            .filter(|&step| step == group.walk.stride && positions.len() == group.members.len());
+        let Some(step) = step.filter(|&step| step > 0) else { return Vec::new() };
+        let repeat = |&parts: &i64| {
+            let first = positions.iter().filter(|entry| entry.0.offset < group.extent.start + step / parts);
+            let copies = |&(at, size): &(Position, u64)| {
+                (0..parts).map(move |part| (Position { offset: at.offset + part * (step / parts), ..at }, size))
+            };
+            step % (parts * WIDEST) == 0 && first.flat_map(copies).collect::<BTreeSet<_>>() == positions
+        };
+        let is_plain = positions.iter().map(|entry| entry.0).collect::<BTreeSet<_>>().len() == positions.len();
+        (2..=broadcast::LANES as i64).filter(|parts| is_plain && repeat(parts)).map(|parts| parts as u64).collect()
+    }
+
     fn keeps_alignment(&self, group: usize, factor: u64) -> bool {
         self.gate.constant_step(group).is_some_and(|step| step.wrapping_mul(factor as i64) % WIDEST == 0)
     }

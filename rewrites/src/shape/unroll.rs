@@ -3,7 +3,7 @@
 use super::Machine;
 use super::batch::{BatchPlan, Level};
 use super::broadcast;
-use super::gate::{WIDEST, jump_in, offset_by, redirect};
+use super::gate::{Group, WIDEST, jump_in, offset_by, redirect};
 use super::terms::Emitter;
 use super::walk::{Position, Rows};
 use crate::twins::Twins;
@@ -100,6 +100,12 @@ impl BatchPlan {
         level.broadcasts && self.uniform.contains(&group)
     }
 
+    /// How many lanes share one iteration's loads of a group.
+    fn parts(&self, level: Level, group: usize) -> u64 {
+        let choices = self.repeats[group].iter().copied().filter(|parts| parts * level.factor <= broadcast::LANES);
+        choices.filter(|_| self.is_shared(level, group)).max().unwrap_or(1)
+    }
+
     /// For how many iterations of a batch a thread accesses a group.
     fn copies(&self, level: Level, group: usize) -> u64 {
         if self.is_shared(level, group) { 1 } else { level.factor }
@@ -154,7 +160,8 @@ impl Builder<'_> {
         ends: &mut Vec<LevelEnd>,
     ) -> Carried {
         let (batch, done) = (body.add_block(Some("batch".into())), body.add_block(None));
-        let own = level.broadcasts.then(|| broadcast::own_iteration(body, self.machine, &self.emitter, level.factor));
+        let own_bytes = |group| self.plan.is_shared(level, group).then(|| self.own_bytes(body, level, group));
+        let own: Vec<Option<Value>> = (0..self.plan.gate.groups.len()).map(own_bytes).collect();
         let may_skip = self.plan.levels.len() > 1;
         if may_skip {
             let runs = self.is_positive(body, rounds);
@@ -164,7 +171,7 @@ impl Builder<'_> {
             self.jump(body, batch);
         }
         let (carried, left) = (before.map(|first| self.phi(body, &[first])), self.phi(body, &[rounds]));
-        let (next, copies) = self.batch(body, level, own, &carried);
+        let (next, copies) = self.batch(body, level, &own, &carried);
         let minus_one = body.int(Type::I32, -1);
         let fewer = self.emitter.push(body, Inst::new(Opcode::Add, Type::I32, &[left, minus_one]));
         let more = self.is_positive(body, fewer);
@@ -177,6 +184,15 @@ impl Builder<'_> {
         ends.push((done, copies));
         let mut skipped = before.all();
         next.map(|after| skipped.next().filter(|_| may_skip).map_or(after, |skipped| self.phi(body, &[skipped, after])))
+    }
+
+    /// How far into a batch this lane loads for a shared group.
+    fn own_bytes(&self, body: &mut Body, level: Level, group: usize) -> Value {
+        let parts = self.plan.parts(level, group);
+        let own = broadcast::own_part(body, self.machine, &self.emitter, level.factor * parts);
+        let stride = body.int(Type::I64, self.plan.gate.groups[group].walk.stride / parts as i64);
+        let times = |bytes, by| self.emitter.push(body, Inst::new(Opcode::Mul, Type::I64, &[bytes, by]));
+        [stride, self.units[group]].into_iter().fold(own, times)
     }
 
     /// For each value of the loop that its exit can see, the one from the last iteration that a batch ran.
@@ -199,8 +215,8 @@ impl Builder<'_> {
     }
 
     /// Writes one batch. Gives what the next one starts from, and the copies of its last iteration.
-    /// `own` is the iteration that this lane loads the uniform groups for, if the lanes share those.
-    fn batch(&mut self, body: &mut Body, level: Level, own: Option<Value>, carried: &Carried) -> (Carried, Copies) {
+    /// `own` has [`Self::own_bytes`] for the groups that the lanes share.
+    fn batch(&mut self, body: &mut Body, level: Level, own: &[Option<Value>], carried: &Carried) -> (Carried, Copies) {
         let (plan, gate, factor) = (self.plan, &self.plan.gate, level.factor);
         let (rows, pointers) = self.rows(body, level, own, &carried.pointers);
         let mut targets = Map::<(Value, u64), (Value, i64, usize)>::default();
@@ -227,7 +243,12 @@ impl Builder<'_> {
         let mut held = Map::default();
         let early = plan.early.iter().filter(|_| plan.always_run.len() < plan.blocks.len() || level.broadcasts);
         for (copy, &(original, bytes)) in (0..factor).flat_map(|copy| early.clone().map(move |load| (copy, load))) {
-            let Some(&(_, _, group)) = targets.get(&(original, copy)) else { continue };
+            let Some(&(_, offset, group)) = targets.get(&(original, copy)) else { continue };
+            let (parts, Group { walk, extent, members, .. }) = (plan.parts(level, group), &gate.groups[group]);
+            let period = walk.stride / parts as i64;
+            if parts > 1 && offset >= extent.start + period {
+                continue;
+            }
             let load = body.values.push(body[original].clone());
             body[load].drop_local_promises();
             let address = aim(body, load, (original, copy));
@@ -236,7 +257,11 @@ impl Builder<'_> {
                 // Else a narrow lane that is poison would spoil its whole word.
                 let frozen = self.emitter.push(body, Inst::new(Opcode::Freeze, body[load].ty, &[load]));
                 let words = self.emitter.push(body, Inst::new(Opcode::Bitcast, broadcast::words(bytes), &[frozen]));
-                held.insert(original, (words, bytes));
+                held.insert(original, ((words, bytes), parts, 0));
+                for part in 1..parts {
+                    let later = members.iter().filter(|member| member.1.offset == offset + part as i64 * period);
+                    held.extend(later.map(|member| (member.0, ((words, bytes), parts, part))));
+                }
             }
         }
         let (mut values, mut copies) = (carried.for_phis(plan), Copies::default());
@@ -250,7 +275,13 @@ impl Builder<'_> {
                     // Alias scopes that are declared in the loop hold within one iteration only.
                     body[value].drop_local_promises();
                     match held.get(&original) {
-                        Some(&held) => insts.extend(broadcast::take_from_lane(body, self.machine, value, held, copy)),
+                        Some(&(held, parts, part)) => insts.extend(broadcast::take_from_lane(
+                            body,
+                            self.machine,
+                            value,
+                            held,
+                            copy * parts + part,
+                        )),
                         None => insts.extend(aim(body, value, (original, copy))),
                     }
                     insts.push(value);
@@ -290,7 +321,7 @@ impl Builder<'_> {
         &self,
         body: &mut Body,
         level: Level,
-        own: Option<Value>,
+        own: &[Option<Value>],
         firsts: &[Value],
     ) -> (Map<(usize, i64), Value>, Vec<Value>) {
         let (gate, block) = (&self.plan.gate, self.emitter.block);
@@ -320,18 +351,13 @@ impl Builder<'_> {
                 body[block].insts.extend(added);
                 pointer
             };
-            let lane_bytes = own.filter(|_| self.plan.is_shared(level, index)).map(|own| {
-                let stride = body.int(Type::I64, group.walk.stride);
-                let times = |bytes, by| self.emitter.push(body, Inst::new(Opcode::Mul, Type::I64, &[bytes, by]));
-                [stride, self.units[index]].into_iter().fold(own, times)
-            });
             let mut in_order = Vec::from_iter(rows[index].iter().copied());
             in_order.sort_by_key(|row| row * group.walk.stride.signum());
             for (position, row) in (0..).zip(in_order) {
                 let number =
                     numbers[index].trailing_zeros() + position * u32::from(self.plan.striding.contains(&index));
                 let mut pointer = go_to(body, row);
-                pointer = lane_bytes.map_or(pointer, |bytes| self.emitter.push(body, offset_by(body, pointer, bytes)));
+                pointer = own[index].map_or(pointer, |bytes| self.emitter.push(body, offset_by(body, pointer, bytes)));
                 let op = Op::Given { group: number as u8, apart: all & !(1 << number), counted: false };
                 givens
                     .insert((index, row), self.emitter.push(body, Inst::new(op, body[pointer].ty, &[guard, pointer])));

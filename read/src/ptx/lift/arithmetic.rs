@@ -29,8 +29,6 @@ impl Lifter<'_, '_, '_> {
             (name, modifiers, &[format]) if format.class == Class::Float => {
                 self.float(name, modifiers, from, format)?
             }
-            // A division that the predicate skips may be one by zero.
-            ("div" | "rem", ..) if self.guard.is_some() => return None,
             (name, modifiers, &[format]) if format.is_integer() || format == Format::PREDICATE => {
                 self.integer(name, modifiers, from, format)?
             }
