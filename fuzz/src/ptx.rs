@@ -23,7 +23,10 @@ impl Detour {
             return Vec::new();
         }
         let by_llc = (matches!(self, Self::Llc) && !has_ordered_update(module)).then(|| {
-            read(&llvm::compile("sm_90", &emit(module, Format::Llvm), &LLC_OPTIONS).unwrap_or_else(|error| panic!("{error}")))
+            read(
+                &llvm::compile("sm_90", &emit(module, Format::Llvm), &LLC_OPTIONS)
+                    .unwrap_or_else(|error| panic!("{error}")),
+            )
         });
         // `llc` takes the addresses of scalar parameters to choose between them, and such a function stays text.
         match by_llc.filter(|module| module.without_listing().is_ok()) {

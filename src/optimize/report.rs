@@ -6,7 +6,7 @@ use std::fmt;
 use warpsat_egraph::{Certificate, Change};
 use warpsat_extract::Tally;
 use warpsat_extract::audit::Finding;
-use warpsat_ir::{Body, Diagnostic, Function, Op};
+use warpsat_ir::{Body, Diagnostic, Function, Op, Space, Type};
 use warpsat_rewrites::prepare::Prepared;
 use warpsat_rewrites::{Rules, Stop, Work};
 
@@ -67,6 +67,8 @@ pub struct Report {
     barriers_removed: usize,
     fences_removed: usize,
     scopes_narrowed: usize,
+    /// Those of them that are of atomics in shared memory, where the hardware has only one scope.
+    shared_scopes_narrowed: usize,
     pub(super) path_facts: usize,
 }
 
@@ -115,7 +117,8 @@ impl Report {
             return true;
         }
         let Tally { values_hoisted, values_simplified, .. } = self.tally;
-        let routine = self.prepared.promoted_slots
+        let routine = self.shared_scopes_narrowed
+            + self.prepared.promoted_slots
             + self.path_facts
             + self.converted_branches
             + values_hoisted
@@ -136,7 +139,11 @@ impl Report {
                 (Change::Deferred { .. }, Op::Store(_)) => &mut self.stores_sunk,
                 (Change::Deferred { .. } | Change::Merged { .. }, _) => &mut self.atomics_combined,
                 (Change::Resynchronized(before), Op::Fence(now)) if before.scope == now.scope => continue,
-                (Change::Resynchronized(_), _) => &mut self.scopes_narrowed,
+                (Change::Resynchronized(_), _) => {
+                    let pointer = body[certificate.effect].args.first().map(|&pointer| body[pointer].ty);
+                    self.shared_scopes_narrowed += usize::from(pointer == Some(Type::Ptr(Space::SHARED)));
+                    &mut self.scopes_narrowed
+                }
             };
             *counter += 1;
         }

@@ -4,7 +4,7 @@ use super::report::Kept;
 use super::rounds::{Rounds, Settled};
 use warpsat_extract::audit::{self, Census};
 use warpsat_extract::register_pressure;
-use warpsat_ir::{Block, Body, Op, Value};
+use warpsat_ir::{Block, Body, Op, Space, Type, Value};
 use warpsat_rewrites::prepare::merge_twin_phis;
 use warpsat_rewrites::shape::{self, BatchPlan, GuardPlan, Machine, Room, StraightPlan, Threads};
 
@@ -112,10 +112,15 @@ impl<'a> Rounds<'a, '_> {
             // An AMD kernel launches with any number of registers that its emitter gives it.
             return Room { threads, own_registers: 0, can_grow: true };
         }
-        // A grid that synchronizes has to fit the GPU all at once, and what a call or asm needs is unknown.
+        // A grid whose blocks wait for each other has to fit the GPU all at once, and what a call or asm needs is unknown.
+        let may_wait = |value: Value| {
+            let reads = matches!(body[value].op, Op::CompareExchange { .. })
+                || matches!(body[value].op, Op::Load(access) if !access.is_plain());
+            reads && body[body[value].args[0]].ty != Type::Ptr(Space::SHARED)
+        };
         let is_known = |(_, value): (Block, Value)| {
             let is_call = matches!(body[value].op, Op::Call(callee) if !module.functions[callee].is_intrinsic());
-            !is_call && !context.effects.of(body, value).unique
+            !is_call && !may_wait(value) && !context.effects.of(body, value).unique
         };
         let can_grow = context.function.kernel && !settings.options.cooperative && body.insts().all(is_known);
         let own_registers = if body.insts().count() <= MAX_ESTIMATED { register_pressure(body) } else { u32::MAX };

@@ -13,7 +13,7 @@ use warpsat_ir::{Flags, Float, Index, Opcode, Type};
 /// Applies an operation in the active lanes. Gives the first lane in which it is undefined.
 #[inline(always)]
 fn each_lane(warp: &mut Warp, to: Reg, math: Math) -> Option<usize> {
-let mut undefined = None;
+    let mut undefined = None;
     let [a, b, c] = math.args;
     let mut poison = warp.poison(a) | warp.poison(b) | warp.poison(c);
     let (a, b, c, row) = (warp.row(a), warp.row(b), warp.row(c), warp.row(to));
@@ -23,15 +23,14 @@ let mut undefined = None;
         {
             Ok(result) => values[row + lane] = result,
             Err(why) => {
-undefined = undefined.or((why == NoValue::Undefined).then_some(lane));
+                undefined = undefined.or((why == NoValue::Undefined).then_some(lane));
                 values[row + lane] = 0;
                 poison |= 1 << lane;
             }
-            
         }
     }
     warp.set_poison(to, poison);
-undefined
+    undefined
 }
 
 /// Gives each of the commonest operations a loop of its own, in which the compiler has decided what it is.
@@ -49,8 +48,8 @@ macro_rules! specialized {
 impl Machine<'_> {
     pub(super) fn math(&mut self, warp: &mut Warp, to: Reg, math: Math) -> Result<()> {
         // In PTX, a division by zero only gives any value, and `llc` runs divisions early.
-let can_fault = math.opcode.may_fault() && self.program.module.listing.is_none();
-if can_fault {
+        let can_fault = math.opcode.may_fault() && self.program.module.listing.is_none();
+        if can_fault {
             self.require_value(warp, math.args[1], "a divisor")?;
         }
         let undefined = specialized!(warp, to, math;

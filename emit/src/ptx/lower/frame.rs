@@ -104,6 +104,7 @@ impl Lowering<'_> {
     /// How the current parameter, of `size` bytes, is used, and the pointers that are derived from it.
     fn usage(&self, users: &Map<Value, Vec<Value>>, size: u64) -> (Usage, Set<Value>) {
         let (mut usage, mut derived, mut pending) = (Usage::ReadAtKnownOffsets, Set::default(), vec![self.current]);
+        let mut choices = Vec::new();
         while let Some(pointer) = pending.pop() {
             if !derived.insert(pointer) {
                 continue;
@@ -121,13 +122,18 @@ impl Lowering<'_> {
                     }
                     Op::Phi | Op::Math(Opcode::Select | Opcode::Freeze) => {
                         pending.push(user);
-                        Usage::ReadAmongOthers
+                        choices.push(user);
+                        Usage::ReadAtAnyOffset
                     }
                     Op::Math(opcode) if opcode.shape() == Shape::IntCompare => Usage::ReadAmongOthers,
                     Op::Call(_) => self.usage_by_call(user, pointer, size),
                     _ => Usage::MayBeWritten,
                 });
             }
+        }
+        let is_foreign = |arg: &Value| self.body[*arg].ty.space().is_some() && !derived.contains(arg);
+        if choices.iter().any(|&choice| self.body[choice].args.iter().any(is_foreign)) {
+            usage = usage.max(Usage::ReadAmongOthers);
         }
         (usage, derived)
     }
