@@ -81,6 +81,10 @@ fn main() {
             &[("assembly", |input, level| _ = common::link(&emit(input, "amdgcn", level)))],
         ));
     }
+    all.extend(trials(
+        corpus::ptx(),
+        &[("assembly", assembly), ("llvm", |input, level| common::verify(&emit(input, "llvm", level)))],
+    ));
     all.extend(trials(corpus::stored("tests/inputs/llvm_only"), &[("llvm", llvm)]));
     libtest_mimic::run(&Arguments::from_args(), all).exit();
 }

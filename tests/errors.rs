@@ -41,7 +41,6 @@ fn wrong_files() {
         b"source_filename = \"caf\xE9.cu\"\n",
         b"target triple = \"x86_64-pc-linux-gnu\"\ndefine i32 @main() { ret i32 0 }\n",
         include_bytes!("../examples/gemm_naive.cu"),
-        b"//\n.version 8.8\n.target sm_90\n",
         b"hello\n",
     ];
     insta::assert_snapshot!(refusals(inputs));

@@ -79,7 +79,15 @@ fn survives(text: &str) -> bool {
 #[test]
 fn damaged_input_causes_no_panic() {
     let count = std::env::var("WARPSAT_MUTATIONS").map_or(MUTATIONS_PER_FILE, |count| count.parse().unwrap());
-    for name in ["constructs.ll", "llvm_only/pass_through.ll", "portable.clang19.ll", "forms.sexp", "amd.sexp"] {
+    for name in [
+        "constructs.ll",
+        "llvm_only/pass_through.ll",
+        "portable.clang19.ll",
+        "forms.sexp",
+        "amd.sexp",
+        "../ptx/input/constructs.ptx",
+        "../ptx/input/unmodelled.ptx",
+    ] {
         let original = std::fs::read_to_string(common::path(&format!("tests/inputs/{name}"))).unwrap();
         let mut modules = 0;
         for seed in 0..count {
@@ -93,7 +101,11 @@ fn damaged_input_causes_no_panic() {
 
 #[test]
 fn input_cut_anywhere_causes_no_panic() {
-    for text in [include_str!("inputs/constructs.ll"), include_str!("inputs/forms.sexp")] {
+    for text in [
+        include_str!("inputs/constructs.ll"),
+        include_str!("inputs/forms.sexp"),
+        include_str!("ptx/input/unmodelled.ptx"),
+    ] {
         let modules = text.char_indices().filter(|&(end, _)| survives(&text[..end])).count();
         assert!(modules < text.len() / 2);
     }

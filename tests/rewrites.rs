@@ -1,6 +1,6 @@
 //! Each rewrite on a kernel where it fires, and on a twin where it must not.
 //!
-//! In `rewrites/*.sexp`, comments before a function say what its report must show:
+//! In `rewrites/*.sexp` and `*.ptx`, comments before a function say what its report must show:
 //! `; fires: RULE...`, `; never: RULE...`, `; says: TEXT` and `; not: TEXT`. `rewrites/algebra.txt` has a line a rule.
 
 mod common;
@@ -23,17 +23,26 @@ fn fires(report: &Report, rule: &str) -> bool {
 }
 
 fn kernel_files() -> Vec<String> {
-    common::files("tests/rewrites", &["sexp"]).iter().map(|file| std::fs::read_to_string(file).unwrap()).collect()
+    common::files("tests/rewrites", &["sexp", "ptx"])
+        .iter()
+        .map(|file| std::fs::read_to_string(file).unwrap())
+        .collect()
 }
 
 /// Each expectation of a file: the function, the keyword and the rest of the line.
 fn expectations(text: &str) -> Vec<(&str, &str, &str)> {
     let (mut all, mut pending) = (Vec::new(), Vec::new());
     for line in text.lines() {
-        let comment = line.strip_prefix("; ").and_then(|comment| comment.split_once(": "));
+        let comment = line.strip_prefix("; ").or(line.strip_prefix("// ")).and_then(|comment| comment.split_once(": "));
         pending.extend(comment.filter(|entry| ["fires", "never", "says", "not"].contains(&entry.0)));
-        if let Some(rest) = line.strip_prefix("(kernel @").or(line.strip_prefix("(function @")) {
-            all.extend(pending.drain(..).map(|(keyword, wanted)| (rest.split(' ').next().unwrap(), keyword, wanted)));
+        if let Some(rest) = line
+            .strip_prefix("(kernel @")
+            .or(line.strip_prefix("(function @"))
+            .or(line.strip_prefix(".visible .entry "))
+        {
+            all.extend(
+                pending.drain(..).map(|(keyword, wanted)| (rest.split([' ', '(']).next().unwrap(), keyword, wanted)),
+            );
         }
     }
     all

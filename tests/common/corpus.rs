@@ -9,13 +9,31 @@ use std::process::Command;
 pub struct Sample {
     pub name: String,
     source: PathBuf,
-    /// clang's arguments; none for a file that warpsat reads as it is.
-    arguments: Vec<String>,
+    /// The compiler and its arguments; none for a file that warpsat reads as it is.
+    command: Vec<String>,
 }
 
 impl Sample {
     fn new(name: String, source: &Path, arguments: &[&str]) -> Self {
-        Self { name, source: source.into(), arguments: arguments.iter().map(|&argument| argument.into()).collect() }
+        let command = [&["clang-22"], arguments, &["-S", "-emit-llvm"]].concat();
+        Self { name, source: source.into(), command: command.iter().map(|&word| word.into()).collect() }
+    }
+
+    /// A CUDA file, as nvcc's PTX for sm_90.
+    pub fn nvcc(source: &Path, arguments: &[&str]) -> Self {
+        let command = [&["-ptx", "-arch=sm_90"], arguments].concat().into_iter().map(String::from);
+        let name = format!("nvcc/{}{}", stem(source), arguments.concat());
+        Self {
+            name,
+            source: source.into(),
+            command: [tool("cuda/bin/nvcc").display().to_string()].into_iter().chain(command).collect(),
+        }
+    }
+
+    /// The same build, as clang's own PTX.
+    fn into_ptx(mut self) -> Self {
+        self.command.pop();
+        Self { name: self.name + ".ptx", ..self }
     }
 
     /// A CUDA file, compiled for sm_90 with these further arguments.
@@ -42,22 +60,20 @@ impl Sample {
 
     /// The text that warpsat reads.
     pub fn text(&self) -> String {
-        if self.arguments.is_empty() {
+        let Some((compiler, arguments)) = self.command.split_first() else {
             return std::fs::read_to_string(&self.source).unwrap();
-        }
+        };
         // Sources include each other, so the key covers them all.
         let mut key = DefaultHasher::new();
-        (&self.arguments, succeed(Command::new("clang-22").arg("--version"), "").stdout).hash(&mut key);
+        (arguments, succeed(Command::new(compiler).arg("--version"), "").stdout).hash(&mut key);
         let included = [files("tests/producers/cuda", &["cu"]), files("tests/amdgcn_checks/kernels", &["h"])];
         for source in included.iter().flatten().chain([&self.source]) {
             std::fs::read(source).unwrap().hash(&mut key);
         }
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
-        let cached = folder.join(format!("{}-{:016x}.ll", stem(&self.source), key.finish()));
+        let cached = folder.join(format!("{}-{:016x}", stem(&self.source), key.finish()));
         std::fs::read_to_string(&cached).unwrap_or_else(|_| {
-            let mut clang = Command::new("clang-22");
-            let text =
-                succeed(clang.args(&self.arguments).args(["-S", "-emit-llvm", "-o", "-"]).arg(&self.source), "").stdout;
+            let text = succeed(Command::new(compiler).args(arguments).args(["-o", "-"]).arg(&self.source), "").stdout;
             let file = tempfile::NamedTempFile::new_in(folder).unwrap();
             std::fs::write(&file, &text).unwrap();
             file.persist(cached).unwrap();
@@ -99,8 +115,24 @@ pub fn all() -> Vec<Sample> {
     samples
 }
 
+/// PTX from nvcc and from clang.
+pub fn ptx() -> Vec<Sample> {
+    let basic = path("tests/producers/cuda/basic.cu");
+    let sources = files("tests/producers/cuda", &["cu"]);
+    let mut samples: Vec<_> = sources.iter().map(|source| Sample::nvcc(source, &[])).collect();
+    samples.extend([&["-lineinfo", "--use_fast_math"][..], &["-rdc=true"]].map(|flags| Sample::nvcc(&basic, flags)));
+    let by_clang = |source: &PathBuf| {
+        Sample::cuda(format!("cuda/{}", stem(source)), source, &["-O3", "-gline-tables-only"]).into_ptx()
+    };
+    samples.extend(sources.iter().filter(|source| !stem(source).starts_with("cub")).map(by_clang));
+    samples
+}
+
 /// The modules in a folder of the repository.
 pub fn stored(folder: &str) -> Vec<Sample> {
     let name = |file: &Path| format!("{}/{}", folder.trim_start_matches("tests/"), stem(file));
-    files(folder, &["ll", "sexp"]).iter().map(|file| Sample::new(name(file), file, &[])).collect()
+    files(folder, &["ll", "sexp"])
+        .iter()
+        .map(|file| Sample { name: name(file), source: file.clone(), command: Vec::new() })
+        .collect()
 }

@@ -1,4 +1,4 @@
-//! The PTX emitter, with no optimizer before it.
+//! The PTX emitter, with no optimizer before it. `reader.rs` tests the way back.
 //!
 //! Each `.ll` file here is emitted, assembled by `ptxas`, and held to the expectations in its comments: see
 //! `common/expectations.rs`. Registers are written without their numbers, as `%p`, `%h`, `%r` and `%d`. The target is
@@ -8,6 +8,7 @@
 mod common;
 mod errors;
 mod matrix;
+mod reader;
 
 use warpsat::{Diagnostic, Format};
 
@@ -33,6 +34,7 @@ fn check(file: &str) {
     let ptx = emit(&llvm, target).unwrap_or_else(|error| panic!("{}", warpsat::render(&error, file, &llvm)));
     common::assemble(&ptx);
     assert_eq!(emit(&llvm, target).unwrap(), ptx);
+    common::assemble(&emit(&ptx, target).unwrap());
 
     let ptx = without_register_numbers(&ptx);
     common::expectations::check(file, &llvm, target, &ptx, |name| definition(&ptx, name));

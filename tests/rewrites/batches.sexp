@@ -101,3 +101,27 @@
   (block ^done
     (store (ptradd %out -1 i32) %value)
     (return)))
+
+; Each lane loads one of an iteration's two parts.
+; says: 1 batch shared by a warp
+(kernel @unrolled_vector ((%a ptr) (%x ptr) (%out ptr) (%n i32))
+  (var %sum 0)
+  (for %i 0 %n
+    (let %at (ptradd %x (mul %i 8) i32))
+    (let %factor (add (mul (load i32 (ptradd %at 1 i32)) 3) (load i32 (ptradd %at 5 i32))))
+    (set %sum (add (mul %sum %factor) (load i32 (ptradd %a (add (mul %i %n) tid.x) i32)))))
+  (store (ptradd %out tid.x i32) %sum))
+
+; Blocks that wait for each other have to stay resident together.
+; says: 1 loop batched
+; not: up to 64 registers
+(kernel @waits_for_the_grid ((%a ptr) (%flag ptr) (%out ptr) (%n i32))
+  (var %sum 0)
+  (for %i 0 %n (set %sum (add %sum (load i32 (ptradd %a (add (mul %i %n) tid.x) i32)))))
+  (store (ptradd %out tid.x i32) (add %sum (load i32 %flag :volatile))))
+
+; says: up to 64 registers
+(kernel @waits_for_nobody ((%a ptr) (%flag ptr) (%out ptr) (%n i32))
+  (var %sum 0)
+  (for %i 0 %n (set %sum (add %sum (load i32 (ptradd %a (add (mul %i %n) tid.x) i32)))))
+  (store (ptradd %out tid.x i32) (add %sum (load i32 %flag))))

@@ -163,3 +163,19 @@
 (kernel @divisor_at_least_one ((%out ptr) (%n i32) (%x i32) (%y i32 :noundef))
   (let %d (umax %y 1))
   (for %i 0 %n (when (trunc i1 %i) (store (ptradd %out %i i32) (udiv %x %d)))))
+
+; The first guard frees the bound, and only then does the second have ranges to test.
+; says: 2 loops guarded
+; says: 1 store moved out of a loop
+(kernel @bound_in_memory ((%end ptr) (%x ptr) (%y ptr))
+  (var %i 0)
+  (while (slt %i (load i32 %end))
+    (store %y (add (load i32 %y) (load i32 (ptradd %x %i i32))))
+    (set %i (add %i 1))))
+
+; not: store moved
+(kernel @bound_that_moves ((%end ptr) (%x ptr) (%y ptr))
+  (var %i 0)
+  (while (slt %i (load i32 (ptradd %end %i i32)))
+    (store %y (add (load i32 %y) (load i32 (ptradd %x %i i32))))
+    (set %i (add %i 1))))

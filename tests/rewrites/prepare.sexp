@@ -46,3 +46,18 @@
   (store %word 1)
   (call @unknown %word)
   (store %out (load i32 %word)))
+
+; says: 2 inline asms lifted
+; says: 1 load reused
+(kernel @plain_asm ((%p ptr))
+  (let %first (asm i32 "ld.global.u32 $0, [$1+4];" "=r,l" %p))
+  (let %second (asm i32 "{ .reg .u64 at; add.u64 at, $1, 4; ld.global.u32 $0, [at]; }" "=r,l" %p))
+  (store %p (mul %first %second)))
+
+; not: lifted
+(kernel @asm_that_has_to_stay ((%p ptr) (%x i32))
+  (let %volatile (asm i32 "ld.global.u32 $0, [$1];" "=r,l" %p :sideeffect))
+  (let %fenced (asm i32 "ld.global.u32 $0, [$1];" "=r,l,~{memory}" %p))
+  (let %streamed (asm i32 "ld.global.cs.u32 $0, [$1];" "=r,l" %p))
+  (let %declaring (asm i32 ".reg .u32 kept; add.u32 kept, $1, 1; mov.u32 $0, kept;" "=r,r" %x))
+  (store %p (add (add %volatile %fenced) (add %streamed %declaring))))

@@ -126,10 +126,11 @@ impl Assembler<'_, '_> {
             }
         };
         let inexact = (statement.has("approx") || statement.has("full")) && format.bits() == kind.bits;
+        let sets_only_sign = matches!(statement.name, "neg" | "abs" | "copysign");
         let result = self.out.estimate(inexact.then_some(format), &args, move |[a, b, c, _]| {
             (0..kind.bits).step_by(format.bits() as usize).fold(0, |numbers, shift| {
                 let args = [a, b, c].map(|bits| mode.flush(format, bits >> shift & mask(format.bits())));
-                numbers | mode.finish(format, compute(args)) << shift
+                numbers | if sets_only_sign { compute(args) } else { mode.finish(format, compute(args)) } << shift
             })
         });
         self.assign(statement.operands[0], result, kind)

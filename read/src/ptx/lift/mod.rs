@@ -192,8 +192,7 @@ impl<'a, 'r, 'm> Lifter<'a, 'r, 'm> {
                 }
             }
         }
-        self.scopes.pop();
-        Ok(())
+        self.close_scope()
     }
 
     fn instruction(&mut self, statement: &Statement<'a>) -> Lifted {

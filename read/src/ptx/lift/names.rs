@@ -8,7 +8,9 @@ use super::calls::Slot;
 use super::registers::Register;
 use super::{Lifted, Lifter};
 use crate::cursor::defined_twice;
-use warpsat_ir::{Aggregate, Block, BlockData, Map, Op, Opcode, Referent, Space, Type, Value};
+use warpsat_ir::{
+    Aggregate, Block, BlockData, Diagnostic, Linkage, Map, Op, Opcode, Referent, Space, Span, Type, Value,
+};
 
 /// What a name stands for.
 #[derive(Clone)]
@@ -34,6 +36,7 @@ pub struct Scope<'a> {
     names: Map<&'a str, Entity>,
     /// Declarations such as `%r<8>`. Each register is made when it is first named.
     ranges: Map<&'a str, Declared<'a>>,
+    labels: Vec<(Block, Span)>,
 }
 
 impl<'a> Lifter<'a, '_, '_> {
@@ -51,7 +54,12 @@ impl<'a> Lifter<'a, '_, '_> {
                         Entity::Unmodelled
                     }
                     ".callprototype" | ".calltargets" => Entity::Callees,
-                    _ => Entity::Label(self.body.blocks.push(BlockData::default())),
+                    _ => Entity::Label(
+                        scope
+                            .labels
+                            .push_mut((self.body.blocks.push(BlockData::default()), self.tokens.span_at(position)))
+                            .0,
+                    ),
                 };
                 if scope.names.insert(name, entity).is_some() {
                     return Err(defined_twice(self.tokens.span_at(position), name).into());
@@ -61,6 +69,14 @@ impl<'a> Lifter<'a, '_, '_> {
         }
         self.scopes.push(scope);
         Ok(())
+    }
+
+    /// A label that has started no block stands inside a statement that lacks its end.
+    pub(super) fn close_scope(&mut self) -> Lifted {
+        let labels = self.scopes.pop().unwrap_or_default().labels;
+        labels.into_iter().filter(|&(block, _)| block != self.block && self.body[block].insts.is_empty()).try_for_each(
+            |(_, span)| Err(Diagnostic::new(span, "the statement before this label has no end", "add a `;`").into()),
+        )
     }
 
     pub(super) fn declare(&mut self, name: &'a str, entity: Entity) {
@@ -137,7 +153,7 @@ impl<'a> Lifter<'a, '_, '_> {
     /// A variable that only this function can name. Its declaration moves to the top of the body, so its name must not
     /// mean anything else there.
     fn own_variable(&mut self, declared: &Declared<'a>) -> Lifted<Option<Entity>> {
-        let own = |span: &warpsat_ir::Span| {
+        let own = |span: &Span| {
             let text = &self.tokens.source()[span.start as usize..span.end as usize];
             text.split(|c: char| !c.is_alphanumeric() && !"_$%".contains(c)).any(|word| word == declared.name)
         };
@@ -145,7 +161,7 @@ impl<'a> Lifter<'a, '_, '_> {
         if self.unit.symbols.contains_key(declared.name) || is_nested && self.declarations.iter().any(own) {
             return Ok(None);
         }
-        let variable = self.unit.variable(self.tokens, declared, Some(warpsat_ir::Linkage::Internal))?;
+        let variable = self.unit.variable(self.tokens, declared, Some(Linkage::Internal))?;
         Ok(variable.map(|variable| Entity::Symbol(Referent::Variable(self.unit.module.variables.push(variable)))))
     }
 }
