@@ -21,7 +21,7 @@ pub fn decode<'a>(bytes: &'a [u8], name: &str) -> Result<&'a str, Diagnostic> {
     // NVRTC ends its text with a zero byte.
     let bytes = bytes.strip_suffix(&[0]).unwrap_or(bytes);
     if bytes.contains(&0) {
-        let help = format!("give LLVM IR as UTF-8 text, such as from `{FROM_CUDA}`");
+        let help = format!("give PTX or LLVM IR as UTF-8 text, such as from `{FROM_CUDA}`");
         return Err(Diagnostic::new(Span::default(), "this is a binary or UTF-16 file", help));
     }
     str::from_utf8(bytes).map_err(|error| {
@@ -34,7 +34,7 @@ pub fn decode<'a>(bytes: &'a [u8], name: &str) -> Result<&'a str, Diagnostic> {
     })
 }
 
-/// Reads and validates LLVM IR or an s-expression kernel, whichever the text is.
+/// Reads and validates PTX, LLVM IR or an s-expression kernel, whichever the text is.
 pub fn read(text: &str) -> Result<Module, Diagnostic> {
     if warpsat_read::is_ptx(text) {
         return warpsat_read::ptx(text);
@@ -45,13 +45,15 @@ pub fn read(text: &str) -> Result<Module, Diagnostic> {
         return warpsat_read::sexpr(text);
     }
     warpsat_read::llvm(text).map_err(|error| {
-        let language = code.find_map(|line| match line.split([' ', '\t', '<', '"']).next()? {
-            "#include" | "__global__" | "__device__" | "__kernel" | "kernel" | "extern" => Some("source code"),
-            _ => None,
-        });
-        let Some(language) = language else { return error };
-        let help = format!("compile the source to LLVM IR first; for CUDA, `{FROM_CUDA}`");
-        Diagnostic::new(error.span, format!("this looks like {language}, and warpsat reads LLVM IR"), help)
+        let is_source = |line: &str| {
+            let word = line.split([' ', '\t', '<', '"']).next();
+            matches!(word, Some("#include" | "__global__" | "__device__" | "__kernel" | "kernel" | "extern"))
+        };
+        if !code.any(is_source) {
+            return error;
+        }
+        let help = format!("give the command a file that ends in .cu, .hip or .cl, or compile it first: `{FROM_CUDA}`");
+        Diagnostic::new(error.span, "this looks like source code", help)
     })
 }
 

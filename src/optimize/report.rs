@@ -106,13 +106,15 @@ impl Report {
             .kept(Kept::AsWritten(why.into()))
     }
 
-    /// Whether anything changed that `ptxas` would not change by itself. It knows nothing of a user's rules and costs.
+    /// Whether anything changed that `ptxas` would not change by itself. It knows nothing of a user's rules, costs and
+    /// `--fast-math`.
     pub(super) fn beats_ptxas(&self, options: &Options) -> bool {
         let is_new = |(name, _): (&str, _)| Rules::built_in().all().iter().all(|rule| *rule.name != *name);
         let is_custom = options.costs.is_some() || options.extractor.is_some() || self.fired_rules().any(is_new);
-        if is_custom
-            && (self.tally.values_simplified > 0
-                || self.statistics.refinement.is_some_and(|cost| cost.chosen != cost.greedy))
+        if options.fast_math
+            || is_custom
+                && (self.tally.values_simplified > 0
+                    || self.statistics.refinement.is_some_and(|cost| cost.chosen != cost.greedy))
         {
             return true;
         }

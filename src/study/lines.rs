@@ -61,11 +61,17 @@ fn by_locations(mut module: Module, target: &Target, format: Format, output: &st
     }
     let (located, mut from, mut lines) = (crate::emit(&module, target, format).ok()?, None, Vec::new());
     let is_directive = |line: &str| [".loc ", ".loc\t", ".file"].iter().any(|word| line.trim_start().starts_with(word));
+    // PTX that stays as it was written has locations of its own.
+    let is_own_file = |number| module.listing.as_ref().is_none_or(|listing| !listing.files.contains_key(&number));
     let mut own = (1..).zip(output.lines()).filter(|line| !line.1.is_empty() && !is_directive(line.1));
     for line in located.lines().filter(|line| !line.is_empty()) {
+        from = from.filter(|_| line != "}");
         if is_directive(line) {
             let numbers: Vec<u32> = line.split_whitespace().filter_map(|word| word.parse().ok()).collect();
-            from = if let [_, start, end] = numbers[..] { range(Span { start: start - 1, end }) } else { None };
+            from = match numbers[..] {
+                [file, start, end] if is_own_file(file) => range(Span { start: start - 1, end }),
+                _ => None,
+            };
         } else if let Some((number, _)) = own.next().filter(|_| line.starts_with('\t') && !line.starts_with("\t.")) {
             lines.extend(from.map(|from| Line { number, from }));
         }
