@@ -85,6 +85,15 @@ fn the_compiler_s_errors_reach_the_user() {
 }
 
 #[test]
+fn the_output_never_takes_a_source_file_s_place() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("k.cu"), SCALED).unwrap();
+    let message = refusal(warpsat(&["opt", "k.cu", "-o", "k.cu", "--", "-DFACTOR=2"]).current_dir(&folder), b"");
+    assert!(message.contains("neither source files nor bitcode"), "{message}");
+    assert_eq!(fs::read_to_string(folder.path().join("k.cu")).unwrap(), SCALED);
+}
+
+#[test]
 fn nvcc_gets_no_name_that_its_shell_would_run() {
     let folder = tempfile::tempdir().unwrap();
     let name = "$(touch ran).cu";

@@ -1,5 +1,6 @@
 //! Reading the input, and writing the output so that a failure leaves the old file whole.
 
+use crate::tools::Language;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
@@ -34,6 +35,10 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
 }
 
 pub fn write(path: &Path, text: &(impl AsRef<[u8]> + ?Sized)) -> Result<(), Diagnostic> {
+    if Language::of(path).is_some() || path.extension().is_some_and(|extension| extension == "bc") {
+        let help = "give the output another name, such as kernel.ptx or kernel.ll";
+        return Err(Diagnostic::new(Span::default(), "warpsat writes neither source files nor bitcode", help));
+    }
     let result = if path == STANDARD { write_all(io::stdout().lock(), text) } else { replace(path, text) };
     match result {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {

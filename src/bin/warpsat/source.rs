@@ -95,17 +95,19 @@ impl Reader {
             }
             None => {
                 if !self.flags.is_empty() {
-                    say(&format!(
-                        "warning: {} is no source file, so the flags after -- do not apply to it",
-                        path.display()
-                    ));
+                    let name = files::name(path, "<stdin>");
+                    say(&format!("warning: {name} is no source file, so the flags after -- do not apply to it"));
                 }
                 text_or_bitcode(path)?
             }
         };
         let mut module = warpsat::read(&source.text).map_err(|error| source.render(&error))?;
         target.iter().try_for_each(|target| module.move_to(target)).map_err(|error| source.render(&error))?;
-        if module.vendor == Vendor::Nvidia && module.missing_from_libdevice().next().is_some() {
+        // PTX comes after the step that links libdevice.
+        if module.vendor == Vendor::Nvidia
+            && module.listing.is_none()
+            && module.missing_from_libdevice().next().is_some()
+        {
             self.link_libdevice(&mut module, &source)?;
         }
         Ok(Input { module, source, requested: target })
