@@ -112,7 +112,8 @@ impl Analysis<Node> for Classes {
         if let Some(value) = data.constant {
             let constant = egraph.add(Node::pure(Op::Bits(value), data.ty, &[]));
             if constant != egraph.find(id) {
-                egraph.union(id, constant);
+                // On a tie egg makes the first the root. A new root each time would make a chain that every `find` walks.
+                egraph.union(constant, id);
             }
         }
     }

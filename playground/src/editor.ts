@@ -5,7 +5,7 @@ import { Compartment, EditorState, type Extension, type Range as Span, StateEffe
 import { Decoration, type DecorationSet, EditorView, keymap, lineNumbers } from "@codemirror/view";
 import type { Problem, Range } from "warpsat";
 import { Offsets } from "./offsets";
-import { colours, OTHERS } from "./syntax";
+import { colours, language } from "./syntax";
 
 /** Decorations that stay until they are replaced or the text changes. */
 class Layer {
@@ -55,7 +55,7 @@ export class Editor {
     const keys = keymap.of([...defaultKeymap, ...historyKeymap]);
     const name = EditorView.contentAttributes.of({ "aria-label": label });
     const layers = [this.lit.field, this.sites.field];
-    const extensions = [lineNumbers(), editing, keys, colours, this.extra.of(OTHERS), name, hover, listen, layers];
+    const extensions = [lineNumbers(), editing, keys, language, colours, this.extra.of([]), name, hover, listen, layers];
     this.view = new EditorView({ parent, extensions });
   }
 
@@ -63,7 +63,7 @@ export class Editor {
     return this.view.state.doc.toString();
   }
 
-  /** Replaces the text, with no call of `onEdit`. `extra` is its language, and any more extensions. */
+  /** Replaces the text, with no call of `onEdit`. `extra` replaces the extensions that the last text had. */
   load(text: string, extra?: Extension): void {
     this.isLoading = true;
     if (text !== this.text) this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert: text } });

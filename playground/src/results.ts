@@ -6,7 +6,6 @@ import { byId, make, show } from "./dom";
 import { Editor } from "./editor";
 import type { Engine, Outcome } from "./engine";
 import { type Page, TABS } from "./state";
-import { OTHERS, PTX } from "./syntax";
 import { loadGraphviz } from "./views/canvas";
 import { EGraphView } from "./views/egraph";
 import { FlowView } from "./views/flow";
@@ -71,7 +70,7 @@ export class Results {
     this.report(undefined);
     this.optimized = "result" in outcome ? outcome.result : undefined;
     this.use(outcome, (optimized) => {
-      this.output.load(optimized.output, this.isPtx ? PTX : OTHERS);
+      this.output.load(optimized.output);
       byId("reasons").replaceChildren(...reasons(this.page, optimized));
       void loadGraphviz();
     });
@@ -80,10 +79,6 @@ export class Results {
     this.onResult();
     document.body.dataset.status = this.optimized ? "done" : "failed";
     await this.fillTab();
-  }
-
-  get isPtx(): boolean {
-    return this.page.state.request.language === "assembly" && this.optimized?.target.startsWith("sm_") === true;
   }
 
   /** Works out what the open tab shows, if that is not done yet. */
@@ -99,7 +94,7 @@ export class Results {
       // The comparison has to be made anew, since it keeps the text that it started with.
       this.diff.load(output, []);
       const diffConfig = { override: (a: string, b: string) => diff(unnumbered(a), unnumbered(b), { scanLimit: 2000 }) };
-      this.diff.load(output, [this.isPtx ? PTX : OTHERS, unifiedMergeView({ original, diffConfig, mergeControls: false, highlightChanges: false })]);
+      this.diff.load(output, unifiedMergeView({ original, diffConfig, mergeControls: false, highlightChanges: false }));
     } else if (tab === "egraph" || tab === "flow") {
       const outcome = await (this.graphs ??= this.engine.call("graphs", this.request, this.page.state.function));
       this.use(outcome, (graphs) => void this[tab].draw(graphs));

@@ -1,7 +1,6 @@
 // One highlighter for all five languages, which have much the same kinds of word.
 
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
-import type { Extension } from "@codemirror/state";
 import { tags } from "@lezer/highlight";
 
 const EFFECT =
@@ -17,22 +16,19 @@ const TOKENS: [RegExp, string][] = [
   [/^[:.!#][\w.-]+/, "meta"],
 ];
 
-function language(comment: RegExp): Extension {
-  return StreamLanguage.define({
-    token(stream) {
-      if (stream.match(comment)) return "comment";
-      const known = TOKENS.find(([pattern]) => stream.match(pattern));
-      if (known) return known[1];
-      if (!stream.match(/^[A-Za-z_][\w.:-]*/)) stream.next();
-      const word = stream.current();
-      return EFFECT.test(word) ? "atom" : TYPE.test(word) ? "typeName" : KEYWORD.test(word) ? "keyword" : null;
-    },
-  });
-}
-
-/** In PTX a semicolon ends an instruction. Everywhere else it starts a comment. */
-export const PTX = language(/^\/\/.*/);
-export const OTHERS = language(/^(?:;|\/\/).*/);
+export const language = StreamLanguage.define({
+  startState: () => ({ isPtx: false }),
+  token(stream, state) {
+    // In PTX a semicolon ends an instruction. Everywhere else it starts a comment.
+    state.isPtx ||= Boolean(stream.match(/^\.version \d/, false));
+    if (stream.match(state.isPtx ? /^\/\/.*/ : /^(?:;|\/\/).*/)) return "comment";
+    const known = TOKENS.find(([pattern]) => stream.match(pattern));
+    if (known) return known[1];
+    if (!stream.match(/^[A-Za-z_][\w.:-]*/)) stream.next();
+    const word = stream.current();
+    return EFFECT.test(word) ? "atom" : TYPE.test(word) ? "typeName" : KEYWORD.test(word) ? "keyword" : null;
+  },
+});
 
 export const colours = syntaxHighlighting(
   HighlightStyle.define([

@@ -34,6 +34,14 @@ test("a dropped file opens, with a byte order mark and CRLF too", async () => {
   expect(await visitor.download()).toEqual(dropped);
 });
 
+test("PTX is read, and its semicolons start no comments", async () => {
+  const visitor = await Visitor.arrive();
+  const body = ".reg .b64 a; .reg .b32 x, y; ld.param.u64 a, [p]; ld.u32 x, [a]; st.u32 [a+4], x; ld.u32 y, [a]; st.u32 [a+64], y;";
+  await visitor.write(`// two loads\n.version 8.0\n.target sm_90\n.address_size 64\n.entry k(.param .u64 p)\n{\n${body}\n}\n`);
+  await visitor.sees("#output").toContain("+64], %wr0;");
+  await visitor.sees("#input .token-comment").toBe("// two loads");
+});
+
 test("bitcode gets a message, and the text stays", async () => {
   const visitor = await Visitor.arrive();
   await visitor.drop("kernel.bc", new Uint8Array([0x42, 0x43, 0xc0, 0xde, 0, 0]));

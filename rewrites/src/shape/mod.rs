@@ -69,10 +69,14 @@ pub(crate) fn can_guard(context: Context, body: &Body, value: Value) -> bool {
     !is_single && !effects.sequenced && !effects.synchronizes() && !effects.may_not_return
 }
 
+/// PTX can step one pointer through a whole unrolled kernel.
+const MAX_OFFSET_STEPS: u32 = 64;
+
 /// The pointer that is left when constant offsets are taken off, and their sum.
 pub(crate) fn split_offset(body: &Body, mut pointer: Value) -> (Value, i64) {
-    let mut total = 0;
+    let (mut total, mut steps) = (0, 0..MAX_OFFSET_STEPS);
     while let (Op::PtrAdd { scale }, &[base, index]) = (body[pointer].op, &body[pointer].args[..])
+        && steps.next().is_some()
         && let Some(sum) = body.signed(index).map(|index| i128::from(index) * i128::from(scale) + i128::from(total))
         && let Ok(sum) = i32::try_from(sum)
     {

@@ -21,7 +21,7 @@ use names::{Entity, Scope};
 use operands::Statement;
 use registers::Registers;
 use warpsat_ir::analysis::Flow;
-use warpsat_ir::{Block, Body, Diagnostic, Flags, Inst, Location, Map, MetadataId, Op, Opcode, Span, Type, Value};
+use warpsat_ir::{Block, Body, Diagnostic, Flags, Inst, Location, Map, MetadataId, Op, Opcode, Set, Span, Type, Value};
 
 /// Why a body is not lifted.
 pub enum Stop {
@@ -60,6 +60,9 @@ struct Lifter<'a, 'r, 'm> {
     used_bytes: Option<u64>,
     result: Option<calls::Slot>,
     declarations: Vec<Span>,
+    own_variables: Set<&'a str>,
+    /// The instructions for the top of the entry.
+    stack_slots: Vec<Value>,
 }
 
 /// Lifts the body whose `{` is the next token. Also gives the declarations of its variables.
@@ -147,6 +150,8 @@ impl<'a, 'r, 'm> Lifter<'a, 'r, 'm> {
             used_bytes: None,
             result: None,
             declarations: Vec::new(),
+            own_variables: Set::default(),
+            stack_slots: Vec::new(),
         }
     }
 
@@ -249,6 +254,8 @@ impl<'a, 'r, 'm> Lifter<'a, 'r, 'm> {
     }
 
     fn finish(mut self) -> Lifted<Body> {
+        let entry = self.body.entry();
+        self.body[entry].insts.splice(..0, self.stack_slots.drain(..));
         self.body.remove_unreachable();
         self.registers.connect(&mut self.body);
         if !self.rolled.is_empty() || self.heading.is_some_and(|heading| heading.forbids_unrolling) {

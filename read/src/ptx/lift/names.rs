@@ -145,20 +145,14 @@ impl<'a> Lifter<'a, '_, '_> {
         let ty = self.unit.types.aggregate(self.unit.module, bytes, declared.span).ok()?;
         let slot = self.body.values.push(self.inst(Op::Alloca { ty, align: declared.align() }, Type::PTR, &[]));
         let address = self.body.values.push(self.inst(Opcode::SpaceCast, Type::Ptr(Space::LOCAL), &[slot]));
-        let entry = self.body.entry();
-        self.body[entry].insts.splice(..0, [slot, address]);
+        self.stack_slots.extend([slot, address]);
         Some(Entity::Object(address))
     }
 
     /// A variable that only this function can name. Its declaration moves to the top of the body, so its name must not
     /// mean anything else there.
     fn own_variable(&mut self, declared: &Declared<'a>) -> Lifted<Option<Entity>> {
-        let own = |span: &Span| {
-            let text = &self.tokens.source()[span.start as usize..span.end as usize];
-            text.split(|c: char| !c.is_alphanumeric() && !"_$%".contains(c)).any(|word| word == declared.name)
-        };
-        let is_nested = self.scopes.len() > 2;
-        if self.unit.symbols.contains_key(declared.name) || is_nested && self.declarations.iter().any(own) {
+        if self.lookup(declared.name).is_some() || !self.own_variables.insert(declared.name) {
             return Ok(None);
         }
         let variable = self.unit.variable(self.tokens, declared, Some(Linkage::Internal))?;
