@@ -1,4 +1,4 @@
-//! The arithmetic of guards, which the audit takes on trust: clang's loops agree with their optimized forms wherever
+//! The arithmetic of guards, which the audit takes on trust: clang's and nvcc's loops agree with their optimized forms wherever
 //! one array lies in the other, and for counts and strides that are zero or negative.
 
 mod common;
@@ -33,9 +33,13 @@ fn launch(threads: u32, distance: i64, scalars: [i32; 3]) -> Launch {
     Launch::new([1, 1, 1], [threads.min(16), threads.div_ceil(16), 1], [a, b].into_iter().chain(scalars).collect())
 }
 
-fn versions() -> (Module, Module, Vec<Report>) {
-    let text = Sample::cuda("guarded".into(), &common::path("tests/inputs/guarded.cu"), &["-O3"]).text();
-    let input = warpsat::read(&text).unwrap();
+fn builds() -> [String; 2] {
+    let source = common::path("tests/inputs/guarded.cu");
+    [Sample::cuda("guarded".into(), &source, &["-O3"]).text(), Sample::nvcc(&source, &[]).text()]
+}
+
+fn versions(text: &str) -> (Module, Module, Vec<Report>) {
+    let input = warpsat::read(text).unwrap();
     let mut optimized = input.clone();
     let reports = warpsat::optimize(&mut optimized, &Target::choose(&input, None).unwrap());
     (input, optimized, reports)
@@ -43,7 +47,11 @@ fn versions() -> (Module, Module, Vec<Report>) {
 
 #[test]
 fn every_overlap_gives_the_same_memory() {
-    let (input, optimized, reports) = versions();
+    builds().iter().for_each(|text| try_every_overlap(text));
+}
+
+fn try_every_overlap(text: &str) {
+    let (input, optimized, reports) = versions(text);
     for report in reports.iter().filter(|report| report.kernel) {
         let has = |wanted| report.changes().any(|change| change.2 == wanted);
         assert!(has("guarded") || has("batched"), "{report}");
@@ -68,7 +76,11 @@ fn every_overlap_gives_the_same_memory() {
 /// A test that always failed would give the same memory too.
 #[test]
 fn arrays_that_are_apart_take_the_fast_version() {
-    let (input, optimized, _) = versions();
+    builds().iter().for_each(|text| expect_fast_versions(text));
+}
+
+fn expect_fast_versions(text: &str) {
+    let (input, optimized, _) = versions(text);
     let counts = |module, kernel, threads| {
         warpsat::program(module, kernel).unwrap().run_for(&launch(threads, 200, [37, 2, 1]), 1_000_000).unwrap().counts
     };
@@ -76,8 +88,33 @@ fn arrays_that_are_apart_take_the_fast_version() {
         clamped masked masked_gather";
     for kernel in accumulating.split_whitespace() {
         let [before, after] = [&input, &optimized].map(|module| counts(module, kernel, 1).stores[0].accesses);
-        // Up to seven iterations are left over from clang's unrolling, in a loop too short for a guard.
+        // Up to seven iterations are left over from the producer's unrolling, in a loop too short for a guard.
         assert!(after <= 8 && before > 12, "{kernel}: {before} stores, then {after}");
     }
     assert!(counts(&optimized, "shared_vector", 32).exchanges >= 32);
+    let [before, after] = [&input, &optimized].map(|module| counts(module, "from_the_second", 1).loads[0].accesses);
+    assert!(3 * after < 2 * before, "{before} loads, then {after}");
+}
+
+/// The counter passes its bound by wrapping, and then the clamped index falls on the sum.
+#[test]
+fn a_counter_with_no_promise_is_tested_for_wraparound() {
+    let text = "(warpsat 1) (kernel @k ((%a ptr) (%b ptr) (%first i32) (%bound i32) (%rows i32))
+      (store %a 1)
+      (for %y 0 %rows
+        (var %x (add %first %y))
+        (var %goes_on (i1 1))
+        (while %goes_on
+          (store %a (add (load i32 %a) (load i32 (ptradd %b (smin (smax %x 0) 7) i32))))
+          (let %next (add %x 4))
+          (set %goes_on (and (slt %next %bound) (sge %x 0)))
+          (set %x %next))))";
+    let (input, optimized, reports) = versions(text);
+    assert!(reports[0].to_string().contains("1 nest guarded"), "{}", reports[0]);
+    for (first, bound, is_fast) in [(8, 40, true), (i32::MAX - 10, i32::MAX, false)] {
+        let run = |module| warpsat::program(module, "k").unwrap().run(&launch(1, 0, [first, bound, 2])).unwrap();
+        let [before, after] = [&input, &optimized].map(run);
+        assert!(before.memory[0].bytes == after.memory[0].bytes, "from {first}");
+        assert_eq!(after.counts.stores[0].accesses < before.counts.stores[0].accesses, is_fast, "from {first}");
+    }
 }

@@ -99,3 +99,8 @@ KERNEL(shared_vector) {
   for (int i = 0; i < 2 * n + (m & 1) * (int)lane; i++) sum = 3 * sum + a[i + lane] * vector[i];
   a[lane - 200l] = sum;
 }
+
+// nvcc hides the constant of the index inside an extension.
+KERNEL(from_the_second) {
+  for (int j = 1; j < n; j++) a[4 * m + j] = a[4 * m + j - 1] + b[4 * m + j];
+}

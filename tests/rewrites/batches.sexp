@@ -125,3 +125,17 @@
   (var %sum 0)
   (for %i 0 %n (set %sum (add %sum (load i32 (ptradd %a (add (mul %i %n) tid.x) i32)))))
   (store (ptradd %out tid.x i32) (add %sum (load i32 %flag))))
+
+; says: 1 loop batched
+(kernel @inner_loop_along_a_row ((%a ptr) (%out ptr) (%n i32))
+  (for %k 0 %n
+    (var %sum 0)
+    (for %i 0 %n (set %sum (add %sum (mul %k (load i32 (ptradd %a (add (mul tid.x %n) %i) i32))))))
+    (store (ptradd %out (add (mul %k %n) tid.x) i32) %sum)))
+
+; not: batched
+(kernel @inner_loop_over_taps ((%a ptr) (%out ptr) (%n i32))
+  (for %k 0 %n
+    (var %sum 0)
+    (for %i 0 %n (set %sum (add %sum (mul %k (load i32 (ptradd %a (add tid.x %i) i32))))))
+    (store (ptradd %out (add (mul %k %n) tid.x) i32) %sum)))

@@ -171,7 +171,7 @@ impl<'a> Machine<'a> {
                 let (read_only, skew) = (variable.constant || space == Space::CONSTANT, self.skew(align));
                 let object =
                     self.memory.add(Object { read_only, skew, ..Object::new(owner, space, vec![0; size as usize]) });
-                if !read_only && !variable.symbol.linkage.is_local() {
+                if !read_only && (variable.externally_initialized || !variable.symbol.linkage.is_local()) {
                     self.layout.outputs.push((object, first_element(module, variable.ty)));
                 }
                 objects.push((object, variable));

@@ -82,8 +82,14 @@ impl<'a> Unit<'a, '_> {
         }
         // The producer has decided what to inline, and a body may name only what is declared above it.
         function.attributes.0.extend((!kernel).then(|| Attribute::Word("noinline".into(), None)));
-        let mut heading =
-            Heading { function, params, results, is_modelled, launch_bounds: Vec::new(), forbids_unrolling: false };
+        let mut heading = Heading {
+            function,
+            params,
+            results,
+            is_modelled,
+            launch_bounds: Vec::new(),
+            forbids_unrolling: self.forbids_unrolling,
+        };
         while tokens.kind() == Kind::Directive && !starts_item(tokens.text()) {
             heading.directive(tokens)?;
         }
@@ -121,6 +127,13 @@ impl<'a> Unit<'a, '_> {
     }
 }
 
+impl Tokens<'_> {
+    /// Takes the rest of a `.pragma`.
+    pub fn forbids_unrolling(&mut self) -> Result<bool> {
+        Ok(self.statement()?.any(|position| self.text_at(position) == "\"nounroll\""))
+    }
+}
+
 /// A prototype needs no `;`.
 fn starts_item(directive: &str) -> bool {
     super::declarations::STATE_SPACES.contains(&directive)
@@ -134,7 +147,7 @@ impl Heading<'_> {
     fn directive(&mut self, tokens: &mut Tokens) -> Result<()> {
         let (start, name) = (tokens.position, tokens.take());
         if name == ".pragma" {
-            self.forbids_unrolling |= tokens.statement()?.any(|position| tokens.text_at(position) == "\"nounroll\"");
+            self.forbids_unrolling |= tokens.forbids_unrolling()?;
             return Ok(());
         }
         while tokens.kind() == Kind::Number || tokens.text() == "," {

@@ -41,6 +41,7 @@ struct Unit<'a, 'm> {
     /// The functions whose parameters the IR does not have.
     unmodelled_functions: Set<FunctionId>,
     unmodelled: Option<Span>,
+    forbids_unrolling: bool,
     intrinsics: Map<String, FunctionId>,
     asms: Map<Asm, AsmId>,
     files: Map<u32, Text>,
@@ -56,6 +57,7 @@ impl<'m> Unit<'_, 'm> {
             symbols: Map::default(),
             unmodelled_functions: Set::default(),
             unmodelled: None,
+            forbids_unrolling: false,
             intrinsics: Map::default(),
             asms: Map::default(),
             files: Map::default(),
@@ -151,7 +153,7 @@ impl<'a> Reader<'a, '_> {
                 let describes_code = name.starts_with(".debug_") && name != ".debug_str";
                 self.listing.debug_sections.extend(describes_code.then(|| self.tokens.span_from(start)));
             }
-            ".pragma" | ";" => _ = self.tokens.statement()?,
+            ".pragma" | ";" => self.unit.forbids_unrolling |= self.tokens.forbids_unrolling()?,
             _ => {
                 self.unit.unmodelled.get_or_insert(self.tokens.span());
                 self.tokens.expect_kind(Kind::Directive, "a directive, such as `.entry`")?;

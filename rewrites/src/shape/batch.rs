@@ -93,13 +93,18 @@ fn plan(
     let (blocks, is_inner) = (&loops[view.id].blocks, loops[view.id].parent.is_some());
     let (exit, latch) = (view.only_exit_test().map(|_| loops.exits(body, view.id)[0])?, *blocks.last()?);
     let gate = Gate::for_loop(oracle, view);
-    // An inner loop that needed no guard is most often a short one, such as over a filter's taps.
+
     let is_long = gate.count.as_ref().and_then(|count| gate.terms.constant(count.last)) >= Some(2 * MAX_FACTOR as i64);
     let stays_rolled = blocks.iter().any(|&block| machine.rolled_loops.closed_by(&body[body.terminator(block)]));
-    if stays_rolled || is_inner && !is_promoted && !is_long {
+    if stays_rolled {
         return None;
     }
     let mut survey = Survey::new(oracle, view, machine, gate, preheader);
+    // An inner loop that needed no guard is most often a short one, such as over a filter's taps. One along each lane's
+    // own row is not, and wastes most of what it fetches.
+    if is_inner && !is_promoted && !is_long && survey.rows().is_empty() {
+        return None;
+    }
     // A store that no guard has moved out keeps each iteration waiting for the one before.
     let stands_still =
         |(_, group): (Value, Option<usize>)| group.is_some_and(|group| survey.gate.constant_step(group) == Some(0));

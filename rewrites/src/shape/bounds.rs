@@ -50,10 +50,28 @@ impl<'a> Bounds<'a> {
         }
         self.budget = self.budget.checked_sub(1)?;
         let inst = &self.view.body[pointer];
-        let (Op::PtrAdd { scale }, &[inner, index]) = (inst.op, &inst.args[..]) else { return None };
-        let ((base, before), index) = (self.pointer(inner)?, self.signed(index)?);
+        let (scale, (base, before), index) = match (inst.op, &inst.args[..]) {
+            (Op::PtrAdd { scale }, &[inner, index]) => (scale, self.pointer(inner)?, self.signed(index)?),
+            (Op::Phi, _) => {
+                let id = self.view.flow.loops.headed_by(self.view.places.block(pointer)?)?;
+                return self.walking_pointer(LoopView { id, ..self.view }, pointer);
+            }
+            _ => return None,
+        };
         let bytes = self.scaled(index, scale.try_into().ok()?)?;
         Some((base, self.sum(before, bytes)))
+    }
+
+    /// A pointer that a loop steps on, as strength reduction leaves them.
+    fn walking_pointer(&mut self, inner: LoopView, phi: Value) -> Option<(Value, Interval)> {
+        let (start, steps) = inner.steps(phi)?;
+        let iterations = self.iterations(inner).or_else(|| self.most_iterations(inner))?;
+        let (base, mut bytes) = self.pointer(start)?;
+        for (sum, step) in steps {
+            (inner.body[sum].op == Op::PtrAdd { scale: 1 } && inner.body[step].ty == Type::I64).then_some(())?;
+            bytes = self.product(iterations, step).map(|travel| self.sum(bytes, travel))?;
+        }
+        Some((base, bytes))
     }
 
     fn constants(&mut self, low: i64, high: i64) -> Interval {
@@ -205,16 +223,36 @@ impl<'a> Bounds<'a> {
 
     fn counter(&mut self, inner: LoopView, phi: Value) -> Option<Interval> {
         let counter = inner.counter(phi)?;
-        let Some(iterations) = self.iterations(inner) else { return self.up_to_bound(inner, phi, counter) };
+        let iterations = match self.iterations(inner) {
+            Some(iterations) => iterations,
+            None if let Some(range) = self.up_to_bound(inner, phi, counter) => return Some(range),
+            None => self.most_iterations(inner)?,
+        };
         let (start, travel) = (self.integer(counter.start)?, self.product(iterations, counter.step)?);
         Some(self.sum(start, travel))
     }
 
     /// The numbers of a loop's iterations, if it has as many each time that it runs.
     fn iterations(&mut self, inner: LoopView) -> Option<Interval> {
-        let last = self.steady_count(inner, true)?.last;
-        let zero = self.terms.int(Type::I64, 0);
-        Some(Interval { low: (zero, 0), high: (last, 0), bits: SMALL_BITS - 1 })
+        self.steady_count(inner, true).map(|count| self.up_to(count.last))
+    }
+
+    /// The same for a loop whose length varies, from the range of the counter that ends it.
+    fn most_iterations(&mut self, inner: LoopView) -> Option<Interval> {
+        let (range, step) = inner.body.phis(inner.flow.loops[inner.id].header).iter().find_map(|&phi| {
+            let counter = inner.counter(phi)?;
+            Some((self.up_to_bound(inner, phi, counter)?, inner.body.signed(counter.step)?))
+        })?;
+        let (low, high) = (self.whole(range.low), self.whole(range.high));
+        let distance = self.terms.binary(Opcode::Sub, high, low);
+        let last = self.terms.with(Opcode::UDiv, distance, step.abs());
+        self.conditions.push(self.terms.with(Opcode::Ult, last, 1 << (SMALL_BITS - 1)));
+        Some(self.up_to(last))
+    }
+
+    /// From zero to a number that the test shows to be small.
+    fn up_to(&mut self, last: Term) -> Interval {
+        Interval { low: (self.terms.int(Type::I64, 0), 0), high: (last, 0), bits: SMALL_BITS - 1 }
     }
 
     fn varying_inputs(&self, terms: [Term; 2]) -> Vec<Value> {
@@ -291,27 +329,33 @@ impl<'a> Bounds<'a> {
         all
     }
 
-    /// A counter that cannot wrap stays between its start and the bound that ends its loop, wherever those are.
+    /// A counter that does not wrap stays between its start and the bound that ends its loop, wherever those are.
     fn up_to_bound(&mut self, inner: LoopView, phi: Value, counter: Counter) -> Option<Interval> {
         use Opcode::*;
         let LoopView { body, flow, id, .. } = inner;
-        let step = body.signed(counter.step).filter(|&step| step != 0 && i32::try_from(step).is_ok())?;
+        let small = |value| body.signed(value).filter(|&step| step != 0 && i32::try_from(step).is_ok());
+        let (step, is_promised) =
+            (small(counter.step)?, |value: Value| value == phi || body[value].flags.contains(Flags::NSW));
         let is_innermost = flow.loops[id].blocks.iter().all(|&block| flow.loops.innermost(block) == Some(id));
         // With no other way out, a counter that missed its bound would wrap, and the branch on it would be undefined.
-        let has_one_exit = is_innermost && inner.only_exit_test().is_some();
-        let is_ahead = |tested: Value| match (body[tested].op, &body[tested].args[..]) {
-            (Op::Math(Add), &[from, by]) if from == phi && body[tested].flags.contains(Flags::NSW) => {
-                body.signed(by).is_some_and(|by| by.signum() == step.signum())
-            }
-            _ => tested == phi,
+        let cannot_miss = is_innermost && inner.only_exit_test().is_some() && is_promised(counter.next);
+        let lead = |tested: Value| match (body[tested].op, &body[tested].args[..]) {
+            (Op::Math(Add), &[from, by]) if from == phi => small(by).filter(|by| by.signum() == step.signum()),
+            _ => (tested == phi).then_some(0),
         };
-        let exit = inner.exit_tests().into_iter().find(|exit| {
+        let (exit, lead) = inner.exit_tests().into_iter().find_map(|exit| {
             let stops = if step > 0 { [Slt, Sle] } else { [Sgt, Sge] }.contains(&exit.stays_while);
-            is_ahead(exit.tested) && (stops || exit.stays_while == Ne && has_one_exit)
-        });
-        let bound = exit.filter(|_| body[counter.next].flags.contains(Flags::NSW))?.bound;
-        let (start, bound, step) = (self.signed(counter.start)?, self.signed(bound)?, self.constants(step, step));
+            let ends = stops || exit.stays_while == Ne && cannot_miss && is_promised(exit.tested);
+            Some((exit, lead(exit.tested).filter(|_| ends)?))
+        })?;
+        let (start, bound, step) = (self.signed(counter.start)?, self.signed(exit.bound)?, self.constants(step, step));
         let beyond = self.sum(bound, step);
-        Some(self.ends(start, beyond, [SMin, SMax]))
+        let range = self.ends(start, beyond, [SMin, SMax]);
+        if !is_promised(counter.next) || !is_promised(exit.tested) {
+            let lead = self.constants(lead.min(0), lead.max(0));
+            let tested = self.sum(range, lead);
+            self.within(tested, SMALL_BITS);
+        }
+        Some(range)
     }
 }

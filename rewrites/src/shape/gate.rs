@@ -3,7 +3,7 @@
 use super::bounds::Bounds;
 use super::count::Count;
 use super::streams::{Fit, Follower, Linear, Stream};
-use super::terms::{Emitter, Term, Terms};
+use super::terms::{Emitter, Term, Terms, constant_part};
 use super::walk::{Position, Walk};
 use super::{Cost, Machine};
 use std::ops::{Range, RangeInclusive};
@@ -16,6 +16,8 @@ use warpsat_ir::{Block, Body, Inst, Op, Opcode, Type, Value};
 const LIMIT: i64 = 1 << 31;
 /// [`Op::Given`] has one bit for each group.
 pub(super) const MAX_GROUPS: usize = 64;
+/// How far into an address its constant is looked for.
+const MAX_DEPTH: u32 = 8;
 /// The largest access that is tested, in bytes.
 const MAX_ACCESS: u64 = 1 << 16;
 /// The widest access, in bytes, and so the alignment that is tested for.
@@ -37,8 +39,8 @@ pub(super) struct Group {
     pub apart: u64,
     /// Whether the test shows that its address is what the terms say.
     pub is_tested: bool,
-    /// Whether the test shows that the start of its walk is a multiple of [`WIDEST`].
-    pub is_aligned: bool,
+    /// How far past a multiple of [`WIDEST`] the test shows the start of its walk to be.
+    pub phase: Option<i64>,
 }
 
 #[derive(Default)]
@@ -119,20 +121,9 @@ impl Gate {
         let known = self.groups.iter().position(|group| (group.base, group.walk, group.spread) == (base, walk, spread));
         let index = known.or((self.groups.len() < MAX_GROUPS).then_some(self.groups.len()))?;
         if known.is_none() {
-            let (members, fits, conditions, apart, is_tested, is_aligned) = Default::default();
+            let (members, fits, conditions, apart, is_tested, phase) = Default::default();
             let extent = extent.clone();
-            self.groups.push(Group {
-                base,
-                walk,
-                spread,
-                members,
-                extent,
-                fits,
-                conditions,
-                apart,
-                is_tested,
-                is_aligned,
-            });
+            self.groups.push(Group { base, walk, spread, members, extent, fits, conditions, apart, is_tested, phase });
         }
         let group = &mut self.groups[index];
         assert!(!group.is_tested, "a group is complete before anything is required of it");
@@ -223,11 +214,14 @@ impl Gate {
     pub fn require_aligned(&mut self, oracle: Oracle, group: usize) {
         let (address, Group { base, walk, .. }) = (self.address(oracle.body, group, false), &self.groups[group]);
         let is_base_aligned = oracle.pointer_alignment(*base).bytes() >= WIDEST as u64;
+        // An array and its rows are likely to be aligned, so a constant in the index is taken to move off that.
+        let in_base = if is_base_aligned { 0 } else { constant_part(oracle.body, *base, MAX_DEPTH) };
+        let phase = in_base.wrapping_add(self.terms.constant_part(oracle.body, walk.start, MAX_DEPTH)) & (WIDEST - 1);
         let address = if is_base_aligned { walk.start } else { address };
         let low_bits = self.terms.with(Opcode::And, address, WIDEST - 1);
-        self.require(Opcode::Eq, low_bits, 0);
+        self.require(Opcode::Eq, low_bits, phase);
         self.tests_alignment |= self.terms.constant(low_bits).is_none();
-        self.groups[group].is_aligned = true;
+        self.groups[group].phase = Some(phase);
     }
 
     /// Has the test show that two groups touch no common byte in the whole loop.

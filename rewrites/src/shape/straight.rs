@@ -133,7 +133,8 @@ pub(super) fn add_guard(body: &mut Body, plan: &StraightPlan) -> Twins {
         let op = Op::Given { group: number, apart: group.apart, counted: false };
         let given = emitter.push(body, Inst::new(op, body[group.base].ty, &[guard, group.base]));
         for &(access, Position { offset, .. }) in &group.members {
-            let address = redirect(body, twins.copies.value(access), given, offset, group.is_aligned.then_some(offset));
+            let address =
+                redirect(body, twins.copies.value(access), given, offset, group.phase.map(|phase| phase + offset));
             body[arms.fast].insts.push(address);
         }
     }

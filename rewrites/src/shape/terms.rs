@@ -111,6 +111,18 @@ impl Terms {
         self.intern(folded.map_or_else(|| Form::Math(opcode, args.into()), Form::Bits), ty)
     }
 
+    /// Like the free [`constant_part`].
+    pub fn constant_part(&self, body: &Body, term: Term, depth: u32) -> i64 {
+        match self.form(term) {
+            Form::Value(value) => constant_part(body, *value, depth),
+            Form::Math(opcode, args) if depth > 0 => {
+                let factor = args.get(1).and_then(|&arg| self.constant(arg));
+                constant_of((*opcode).into(), factor, |index| self.constant_part(body, args[index], depth - 1))
+            }
+            _ => self.constant(term).unwrap_or(0),
+        }
+    }
+
     /// A term and all that it is made of, each once.
     fn parts(&self, root: Term) -> Vec<&(Form, Type)> {
         let (mut seen, mut work, mut parts) = (Set::default(), vec![root], Vec::new());
@@ -134,6 +146,28 @@ impl Terms {
     pub fn inputs(&self, root: Term) -> Vec<Value> {
         let input = |part: &(Form, Type)| if let Form::Value(value) = part.0 { Some(value) } else { None };
         self.parts(root).into_iter().filter_map(input).collect()
+    }
+}
+
+/// The constant summand of an address or an index, as if nothing wrapped. It is only good for a guess.
+pub(super) fn constant_part(body: &Body, value: Value, depth: u32) -> i64 {
+    let Inst { op, args, .. } = &body[value];
+    let factor = args.get(1).and_then(|&arg| body.signed(arg));
+    let of_operands = || constant_of(*op, factor, |index| constant_part(body, args[index], depth - 1));
+    body.signed(value).or_else(|| (depth > 0).then(of_operands)).unwrap_or(0)
+}
+
+/// `factor` is the second operand, if that is a constant.
+fn constant_of(op: Op, factor: Option<i64>, operand: impl Fn(usize) -> i64) -> i64 {
+    use Opcode::*;
+    match (op, factor) {
+        (Op::PtrAdd { scale }, _) => operand(0).wrapping_add(operand(1).wrapping_mul(scale as i64)),
+        (Op::Math(Add), _) => operand(0).wrapping_add(operand(1)),
+        (Op::Math(Sub), _) => operand(0).wrapping_sub(operand(1)),
+        (Op::Math(Mul), Some(factor)) => operand(0).wrapping_mul(factor),
+        (Op::Math(Shl), Some(by)) => operand(0).wrapping_shl(by as u32),
+        (Op::Math(SExt | ZExt | Freeze | SpaceCast), _) => operand(0),
+        _ => 0,
     }
 }
 

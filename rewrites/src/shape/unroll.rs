@@ -232,11 +232,11 @@ impl Builder<'_> {
         let aim = |body: &mut Body, value: Value, key: (Value, u64)| {
             let &(row, offset, group) = targets.get(&key)?;
             let travel = gate.constant_step(group).unwrap_or(0).wrapping_mul(plan.copies(level, group) as i64);
-            let is_aligned = gate.groups[group].is_aligned && travel % WIDEST == 0;
+            let phase = gate.groups[group].phase.filter(|_| travel % WIDEST == 0);
             if plan.streamed.contains(&group) && body[value].op.is_plain_load() {
                 body[value].flags |= Flags::STREAMED;
             }
-            Some(redirect(body, value, row, offset, is_aligned.then_some(offset)))
+            Some(redirect(body, value, row, offset, phase.map(|phase| phase + offset)))
         };
 
         // The rules replace the loads that have branches or shuffles in their way by these.

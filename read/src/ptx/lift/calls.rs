@@ -28,6 +28,7 @@ impl<'a> Lifter<'a, '_, '_> {
 
     pub(super) fn take_parameters(&mut self, heading: &Heading<'a>) {
         for (declared, value) in heading.params.iter().zip(self.body.params.clone()) {
+            self.body[value].name = Some(declared.name.into());
             let passing = match declared.format {
                 _ if !heading.function.kernel => Passing::of(declared),
                 Some(Format { bits: bits @ ..=64, .. }) if declared.is_scalar() => Some(Passing::word(bits)),

@@ -67,7 +67,7 @@ fn update(operation: &str, format: Format) -> Option<Update> {
 
 impl Lifter<'_, '_, '_> {
     pub(super) fn memory(&mut self, statement: &Statement) -> Option<()> {
-        let (modifiers, used_bytes) = (Modifiers::of(statement)?, self.used_bytes.take());
+        let modifiers = Modifiers::of(statement)?;
         let (to, address, from) = match (statement.name, &statement.operands[..]) {
             ("membar" | "fence", []) => return self.fence(statement.name, &modifiers),
             ("ld" | "atom", [to, address, from @ ..]) => (elements(to), address, from),
@@ -110,8 +110,11 @@ impl Lifter<'_, '_, '_> {
             (_, operation, _) => Op::Atomic(update(operation?, format)?, access),
         };
         // A compiler reads three words as four, and says so. The fourth may belong to anything.
-        let count =
-            if used_bytes == Some(0xfff) && (count, format.bits) == (4, 32) && op.is_plain_load() { 3 } else { count };
+        let count = if self.used_bytes == Some(0xfff) && (count, format.bits) == (4, 32) && op.is_plain_load() {
+            3
+        } else {
+            count
+        };
         let ty = if count == 1 { format.ty() } else { Type::Vector(format.ty().lane()?, count as u16) };
         let mut args: SmallVec<[Value; 3]> = [self.pointer(base, *offset, modifiers.space)?][..].into();
         match op {

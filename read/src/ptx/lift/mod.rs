@@ -56,7 +56,7 @@ struct Lifter<'a, 'r, 'm> {
     latest_locations: Map<[u32; 3], MetadataId>,
     /// The blocks with `.pragma "nounroll"`.
     rolled: Vec<Block>,
-    /// The bytes that a pragma says the next load needs.
+    /// The bytes that a pragma says the next statement needs, if that is a load.
     used_bytes: Option<u64>,
     result: Option<calls::Slot>,
     declarations: Vec<Span>,
@@ -193,7 +193,7 @@ impl<'a, 'r, 'm> Lifter<'a, 'r, 'm> {
                 _ => {
                     let statement = self.statement()?;
                     self.instruction(&statement)?;
-                    self.guard = None;
+                    (self.guard, self.used_bytes) = (None, None);
                 }
             }
         }
