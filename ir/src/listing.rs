@@ -2,7 +2,9 @@
 //! whatever the IR does not model still reaches the output.
 
 use crate::effects::{EffectTable, Effects};
-use crate::{Attribute, Attributes, Diagnostic, FunctionId, Map, Module, Op, Span, Target, Text};
+use crate::{
+    Attribute, Attributes, Body, Diagnostic, FunctionId, Inst, Map, Module, Op, Opcode, Span, Target, Text, Value,
+};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -80,6 +82,7 @@ impl Module {
             if !function.is_intrinsic() {
                 function.attributes.set(convergent.clone());
             }
+            function.body.iter_mut().for_each(make_divisions_safe);
             for inst in function.body.iter_mut().flat_map(|body| body.values.values_mut()) {
                 inst.location = None;
                 if matches!(inst.op, Op::Asm(_) | Op::CallIndirect) && effects.of_op(inst.op).is_convergent() {
@@ -88,5 +91,35 @@ impl Module {
             }
         }
         Ok(Cow::Owned(module))
+    }
+}
+
+/// A division that gives any value in PTX would be undefined behaviour. It divides by one instead.
+fn make_divisions_safe(body: &mut Body) {
+    use Opcode::*;
+    for block in body.order.clone() {
+        for value in std::mem::take(&mut body[block].insts) {
+            if let (Op::Math(opcode), &[dividend, divisor]) = (body[value].op, &body[value].args[..])
+                && opcode.may_fault()
+                && body.signed(divisor).is_none_or(|divisor| matches!(divisor, 0 | -1))
+            {
+                let (site, ty) = (body[value].clone(), body[value].ty);
+                let smallest = 1 << (ty.word_bits().unwrap_or(64) - 1);
+                let [zero, one, minus_one, smallest] = [0, 1, -1, smallest].map(|number| body.int(ty, number));
+                let mut add = |opcode: Opcode, args: &[Value]| {
+                    let ty = opcode.shape().result(body[args[1]].ty);
+                    body.push(block, Inst::new(opcode, ty, args).at(&site))
+                };
+                let mut fails = add(Eq, &[divisor, zero]);
+                if matches!(opcode, SDiv | SRem) {
+                    let overflows = [add(Eq, &[dividend, smallest]), add(Eq, &[divisor, minus_one])];
+                    let overflows = add(And, &overflows);
+                    fails = add(Or, &[fails, overflows]);
+                }
+                let safe = add(Select, &[fails, one, divisor]);
+                body[value].args[1] = safe;
+            }
+            body[block].insts.push(value);
+        }
     }
 }

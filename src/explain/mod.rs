@@ -103,6 +103,8 @@ pub(crate) fn explain_and_optimize(
         };
         let (results, told): (Vec<_>, Vec<_>) = module.functions.iter().filter_map(explain).unzip();
         let explained = |(report, (entries, frames))| Explained { report, entries, frames };
+        // The functions that were not read come last, with only their reports.
+        let told = told.into_iter().chain(std::iter::repeat_with(Default::default));
         adopt(module, settings, results).into_iter().zip(told).map(explained).collect()
     })
 }

@@ -287,6 +287,8 @@ impl<'a> Observer<'a> {
             let (message, remedy) = match facts.visibility.written_ever(&facts.origins, origin) {
                 _ if origin.spaces != Spaces::GLOBAL => continue,
                 None if fired => (format!("{name} is marked unclobbered: {}", words.proof(Proof::NeverWritten)), None),
+                // Only the input can have given that mark to a load that something may clobber.
+                _ if body[load].flags.contains(Flags::INVARIANT) => continue,
                 _ if fired => (format!("{name} is marked unclobbered: no write to it can come before it"), None),
                 Some(warpsat_ir::analysis::Clobber::Write(write))
                     if body[write].op.access().is_some() && object(write) == origin.object =>

@@ -192,6 +192,19 @@ fn a_promise_replaces_the_launch_bounds() {
 }
 
 #[test]
+fn a_division_by_zero_stays_harmless_in_llvm_ir() {
+    let (_, kernel) = CONSTRUCTS.split_once(".visible .entry hidden").unwrap();
+    for division in ["div.u32", "rem.s32"] {
+        let llvm = common::compile(
+            &format!("{HEADER}.entry hidden{}", kernel.replace("div.u32", division)),
+            &["--emit", "llvm"],
+        )
+        .stdout;
+        assert_eq!(words_after(&llvm, "hidden"), [2, 41, 9, 0]);
+    }
+}
+
+#[test]
 fn the_way_a_file_is_saved_changes_nothing() {
     let clean = optimized(CONSTRUCTS);
     for saved in [
