@@ -43,6 +43,7 @@ fn handwritten_kernels_compute_the_same_as_read_written_and_optimized() {
             ("calls", [7, 12, 0, 0]),
             ("jumps", [20, 22, 1, 0]),
             ("hidden", [2, 41, 9, 0]),
+            ("borrows", [-1, 2, 1, 8]),
             ("three_of_four", [7, 0, 0, 7]),
         ] {
             assert_eq!(words_after(ptx, kernel), words, "{kernel} in\n{ptx}");

@@ -92,7 +92,14 @@ impl Assembler<'_, '_> {
             terms = [product, self.source(operands.get(3).unwrap_or(&"0"), result)?];
         }
         let (sign, saturates) = (if name.starts_with("sub") { -1 } else { 1 }, statement.has("sat"));
-        let args = [terms[0], terms[1], if name.ends_with('c') { self.out.carry } else { self.out.bits(0) }];
+        // The hardware subtracts by adding the complement, so its flag is set where there is no borrow.
+        let inverts = u64::from(sign < 0);
+        let carry = if name.ends_with('c') {
+            self.out.formula(&[self.out.carry], move |[flag, ..]| flag ^ inverts)
+        } else {
+            self.out.bits(0)
+        };
+        let args = [terms[0], terms[1], carry];
         let total =
             move |kind: Kind, [a, b, carry, _]: [u64; 4]| kind.number(a) + sign * (kind.number(b) + i128::from(carry));
         let sum = self.out.formula(&args, move |args| match total(result, args) {
@@ -100,9 +107,9 @@ impl Assembler<'_, '_> {
             total => total as u64 & mask(result.bits),
         });
         if statement.has("cc") {
-            let from = self
-                .out
-                .formula(&args, move |args| (total(Kind::unsigned(result.bits), args) >> result.bits != 0).into());
+            let from = self.out.formula(&args, move |args| {
+                u64::from(total(Kind::unsigned(result.bits), args) >> result.bits != 0) ^ inverts
+            });
             self.out.emit(Action::Copy { to: self.out.carry, from });
         }
         self.assign(operands[0], sum, result)

@@ -46,6 +46,8 @@ impl<'a> Lifter<'a, '_, '_> {
         // Their registers are in use until a later wait, and a copy that SSA form needs in between would read too early.
         if has(".mma_async") || name == "tcgen05" && (has(".ld") || has(".st")) {
             return Err(self.unmodelled("an instruction that uses its registers asynchronously"));
+        } else if name == "call" && self.names_vector(statement) {
+            return Err(self.unmodelled("a call that passes a vector register"));
         } else if has(".param") {
             return Err(self.unmodelled("an unusual use of a parameter"));
         }
@@ -77,6 +79,14 @@ impl<'a> Lifter<'a, '_, '_> {
         }
         append(&mut pieces, &if statement.runs.is_empty() { format!("{mnemonic};") } else { ";".into() });
         self.push_asm(statement, &pieces, &holes)
+    }
+
+    fn names_vector(&mut self, statement: &Statement) -> bool {
+        statement
+            .runs
+            .iter()
+            .flat_map(Clone::clone)
+            .any(|at| matches!(self.lookup(self.tokens.text_at(at)), Some(Entity::Vector(..))))
     }
 
     /// Gives the position of the next token.
