@@ -54,7 +54,7 @@ fn handwritten_kernels_compute_the_same_as_read_written_and_optimized() {
 /// The executor runs an asm from its text, with no code of the reader's.
 #[test]
 fn lifted_instructions_mean_what_the_executor_makes_of_their_text() {
-    let integers = "add sub and or xor min max div rem mul.lo".split(' ').flat_map(|name| {
+    let integers = "add sub and or xor min max mul.lo".split(' ').flat_map(|name| {
         let is_logic = ["and", "or", "xor"].contains(&name);
         ["s16 h", "u32 r", "s32 r", "u64 l", "s64 l"]
             .map(|ty| (name, if is_logic { ty.replace(['s', 'u'], "b") } else { ty.into() }))
@@ -126,6 +126,41 @@ fn lifted_instructions_mean_what_the_executor_makes_of_their_text() {
             warpsat::check(&input, &lifted, None, &Options { launches: 30, ..Options::default() }).unwrap().remove(0);
         assert_eq!(checked.verdict(), Verdict::Agree, "{text}: {checked}");
     }
+}
+
+#[test]
+fn asm_is_not_lifted_where_llvm_ir_would_mean_something_else() {
+    let is_lifted = |text: &str, attributes: &str| {
+        let llvm = format!(
+            "define ptx_kernel void @k(ptr %p, i32 %x) {attributes} {{
+               %y = call i32 asm \"{text} $0, $1, $1;\", \"=r,r\"(i32 %x)
+               store i32 %y, ptr %p
+               ret void
+             }}"
+        );
+        common::compile(&llvm, &[]).stderr.contains("lifted")
+    };
+    let flushes = r#""denormal-fp-math-f32"="preserve-sign""#;
+    assert!(is_lifted("add.f32", "") && is_lifted("add.u32", flushes));
+    assert!(!is_lifted("add.f32", flushes) && !is_lifted("div.u32", ""));
+}
+
+#[test]
+fn only_tritons_volatile_asm_is_lifted() {
+    let llvm = r#"source_filename = "LLVMDialectModule"
+        @global_smem = external addrspace(3) global [0 x i8]
+        define ptx_kernel void @k(ptr addrspace(1) %p, ptr addrspace(1) %out, i32 %n) {
+          %on = icmp sgt i32 %n, 3
+          %pair = call { i32, i32 } asm sideeffect "@$5 ld.global.v2.b32 { $0, $1 }, [ $4 + 0 ];", "=r,=r,0,1,l,b"(i32 7, i32 8, ptr addrspace(1) %p, i1 %on)
+          %second = extractvalue { i32, i32 } %pair, 1
+          call void asm sideeffect "st.global.b32 [ $1 + 0 ], { $0 };", "r,l"(i32 %second, ptr addrspace(1) %out)
+          ret void
+        }"#;
+    let printed = common::compile(llvm, &[]);
+    assert!(printed.stderr.contains("2 inline asms lifted") && !printed.stdout.contains("inline asm"), "{printed:?}");
+    let checked = warpsat::check(&read(llvm), &read(&printed.stdout), None, &Options::default()).unwrap().remove(0);
+    assert_eq!(checked.verdict(), Verdict::Agree, "{checked}");
+    assert!(!common::compile(&llvm.replace("global_smem", "tile"), &[]).stderr.contains("lifted"));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use super::{Flow, LoopId, Places};
 use crate::{Body, Flags, Op, Opcode, Value};
 use smallvec::SmallVec;
 
+type Steps = SmallVec<[(Value, Value); 4]>;
 const MAX_STEPS: usize = 16;
 
 /// A header phi that grows by the same amount in every iteration.
@@ -64,7 +65,7 @@ impl<'a> LoopView<'a> {
 
     /// A phi that grows by the same amount in every iteration: its start, and each sum with what it adds, from the
     /// last. There are several where a producer has unrolled the loop, and goes from each access to the next.
-    pub fn steps(self, phi: Value) -> Option<(Value, SmallVec<[(Value, Value); 4]>)> {
+    pub fn steps(self, phi: Value) -> Option<(Value, Steps)> {
         let (body, (start, mut sum), mut steps) = (self.body, self.around(phi)?, SmallVec::new());
         while steps.len() < MAX_STEPS {
             let (from, step) = match (body[sum].op, &body[sum].args[..]) {

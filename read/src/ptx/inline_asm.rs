@@ -3,7 +3,7 @@
 use super::lift::{self, AsmOperand};
 use super::{Tokens, Unit};
 use crate::type_table::TypeTable;
-use warpsat_ir::{Asm, AsmId, Body, Module, Op, Scalar, Type, Vendor, register_bits};
+use warpsat_ir::{Asm, AsmId, Body, Function, Inst, Module, Op, Opcode, Scalar, Shape, Type, Vendor, register_bits};
 
 /// Fills in [`Module::asm_bodies`].
 ///
@@ -28,9 +28,27 @@ pub fn lift_inline_asm(module: &mut Module) {
     }
     calls.sort_unstable();
     calls.dedup();
+    // Where LLVM IR divides by zero it is undefined, and a function's mode can flush what the asm would keep.
+    let has_mode = |function: &Function| {
+        function
+            .attributes
+            .0
+            .iter()
+            .any(|attribute| attribute.name().starts_with("denormal") || attribute.name() == "nvptx-f32ftz")
+    };
+    let has_mode = module.functions.values().any(has_mode);
+    let would_differ = |inst: &Inst| match inst.op {
+        Op::Math(Opcode::FpExt | Opcode::FpTrunc) => has_mode,
+        Op::Math(opcode) => {
+            opcode.may_fault() || has_mode && matches!(opcode.shape(), Shape::Float(_) | Shape::FloatCompare)
+        }
+        _ => false,
+    };
     let mut types = TypeTable::of(module);
     for (id, signature) in calls {
-        if let Some(body) = lift(module, &mut types, &module.asms[id].clone(), &signature) {
+        if let Some(body) = lift(module, &mut types, &module.asms[id].clone(), &signature)
+            && !body.values.values().any(would_differ)
+        {
             module.asm_bodies.insert((id, signature), body);
         }
     }

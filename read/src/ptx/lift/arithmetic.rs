@@ -102,7 +102,7 @@ impl Lifter<'_, '_, '_> {
             }
             ("mad", [".lo" | ".wide"], [factors @ .., summand]) => {
                 let product = self.integer("mul", modifiers, factors, format)?;
-                let summand = self.source(summand, Format::raw(self.width(product)))?;
+                let summand = self.source(summand, Format::raw(self.width(self.body[product].ty)))?;
                 return Some(self.math(Add, &[product, summand]));
             }
             ("shl" | "shr", [], [value, Operand::Literal(Literal::Integer(by))])

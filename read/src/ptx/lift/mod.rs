@@ -6,22 +6,23 @@
 mod arithmetic;
 mod calls;
 mod control;
+mod directives;
 mod intrinsics;
 mod memory;
 mod names;
 mod operands;
 mod pass_through;
 mod registers;
+mod values;
 
 use super::headings::Heading;
 use super::lexicon::Kind;
-use super::syntax::{Format, PARAMS};
+use super::syntax::PARAMS;
 use super::{Tokens, Unit, floats, pointers};
 use names::{Entity, Scope};
 use operands::Statement;
 use registers::Registers;
-use warpsat_ir::analysis::Flow;
-use warpsat_ir::{Block, Body, Diagnostic, Flags, Inst, Location, Map, MetadataId, Op, Opcode, Set, Span, Type, Value};
+use warpsat_ir::{Block, Body, Diagnostic, Map, MetadataId, Op, Set, Span, Type, Value};
 
 /// Why a body is not lifted.
 pub enum Stop {
@@ -159,24 +160,6 @@ impl<'a, 'r, 'm> Lifter<'a, 'r, 'm> {
         Stop::Unmodelled(self.span, what)
     }
 
-    fn inst(&self, op: impl Into<Op>, ty: Type, args: &[Value]) -> Inst {
-        Inst { span: self.span, location: self.location, ..Inst::new(op, ty, args) }
-    }
-
-    fn push(&mut self, op: impl Into<Op>, ty: Type, args: &[Value]) -> Value {
-        self.body.push(self.block, self.inst(op, ty, args))
-    }
-
-    /// An operation that is no cast.
-    fn math(&mut self, opcode: Opcode, args: &[Value]) -> Value {
-        self.push(opcode, opcode.shape().result(self.body[args[args.len() - 1]].ty), args)
-    }
-
-    fn with(&mut self, opcode: Opcode, value: Value, constant: i64) -> Value {
-        let constant = self.body.int(self.body[value].ty, constant);
-        self.math(opcode, &[value, constant])
-    }
-
     /// The statements between the next `{` and its `}`.
     fn scope(&mut self) -> Lifted {
         self.open_scope()?;
@@ -210,49 +193,6 @@ impl<'a, 'r, 'm> Lifter<'a, 'r, 'm> {
         lifted.map_or_else(|| self.pass_through(statement), Ok)
     }
 
-    fn locate(&mut self) -> Lifted {
-        let place = |tokens: &mut Tokens| -> crate::Result<[u32; 3]> {
-            Ok([tokens.number("a file's number")?, tokens.number("a line")?, tokens.number("a column")?])
-        };
-        self.tokens.take();
-        let (at, mut inlined_at) = (place(self.tokens)?, None);
-        while self.tokens.eat(",") {
-            if self.tokens.take() == "inlined_at" {
-                inlined_at = self.latest_locations.get(&place(self.tokens)?).copied();
-            } else {
-                self.tokens.position += if self.tokens.text_at(self.tokens.position + 1) == "+" { 3 } else { 1 };
-            }
-        }
-        let Unit { module, files, locations, .. } = &mut *self.unit;
-        self.location = files.get(&at[0]).map(|file| {
-            let next = MetadataId(locations.len() as u32);
-            let id = *locations.entry((at, inlined_at)).or_insert(next);
-            module.metadata.locations.entry(id).or_insert_with(|| Location {
-                file: file.clone(),
-                line: at[1],
-                column: at[2],
-                inlined_at,
-            });
-            self.latest_locations.insert(at, id);
-            id
-        });
-        Ok(())
-    }
-
-    fn pragma(&mut self) -> Lifted {
-        let run = self.tokens.statement()?;
-        let text = self.tokens.text_at(run.start + 1).trim_matches('"');
-        match text.split_once(' ').unwrap_or((text, "")) {
-            _ if run.len() != 2 => return Err(self.unmodelled("a list of pragmas")),
-            ("nounroll", _) => self.rolled.push(self.block),
-            ("used_bytes_mask", mask) => {
-                self.used_bytes = mask.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok())
-            }
-            _ => return Err(self.unmodelled("an unknown pragma")),
-        }
-        Ok(())
-    }
-
     fn finish(mut self) -> Lifted<Body> {
         let entry = self.body.entry();
         self.body[entry].insts.splice(..0, self.stack_slots.drain(..));
@@ -271,90 +211,6 @@ impl<'a, 'r, 'm> Lifter<'a, 'r, 'm> {
         pointers::leave_space(&mut self.body, PARAMS)
             .map_err(|span| Stop::Unmodelled(span, "a parameter's address as a number"))?;
         Ok(self.body)
-    }
-
-    fn keep_rolled(&mut self) {
-        let Flow { dominators, loops } = Flow::new(&self.body);
-        let all = loops.ids().filter(|_| self.heading.is_some_and(|heading| heading.forbids_unrolling));
-        for header in
-            self.rolled.iter().filter_map(|&block| loops.innermost(block)).chain(all).map(|id| loops[id].header)
-        {
-            for latch in self.body[header].preds.clone().into_iter().filter(|&pred| dominators.dominates(header, pred))
-            {
-                let branch = self.body.terminator(latch);
-                self.body[branch].flags |= Flags::ROLLED;
-            }
-        }
-    }
-
-    /// The bits of a scalar or a vector, as an integer.
-    fn bits_of(&mut self, value: Value) -> Value {
-        let (module, ty) = (&*self.unit.module, self.body[value].ty);
-        let width = ty.lane().map_or(0, |lane| module.scalar_bits(lane)) * module.parts(ty).unwrap_or(1) as u32;
-        match ty {
-            Type::Ptr(_) => self.push(Opcode::PtrToInt, Type::Int(width), &[value]),
-            _ => self.bitcast(value, Type::Int(width)),
-        }
-    }
-
-    /// The low bits of an integer, as a value of this type.
-    fn reinterpret(&mut self, value: Value, ty: Type) -> Value {
-        if let Type::Ptr(_) = ty {
-            return self.push(Opcode::IntToPtr, ty, &[value]);
-        }
-        let module = &*self.unit.module;
-        let value = self.resize(
-            value,
-            ty.lane().map_or(0, |lane| module.scalar_bits(lane)) * module.parts(ty).unwrap_or(1) as u32,
-            false,
-        );
-        self.bitcast(value, ty)
-    }
-
-    fn bitcast(&mut self, value: Value, ty: Type) -> Value {
-        let inst = &self.body[value];
-        match inst.op {
-            _ if inst.ty == ty => value,
-            Op::Math(Opcode::Bitcast) if self.body[inst.args[0]].ty == ty => inst.args[0],
-            op @ Op::Bits(_) if !matches!(ty, Type::Vector(..)) => self.body.constant(op, ty, &[]),
-            _ => self.push(Opcode::Bitcast, ty, &[value]),
-        }
-    }
-
-    fn width(&self, value: Value) -> u32 {
-        if let Type::Int(bits) = self.body[value].ty { bits } else { 0 }
-    }
-
-    fn resize(&mut self, value: Value, bits: u32, is_signed: bool) -> Value {
-        let (from, ty) = (self.width(value), Type::Int(bits));
-        match self.body[value].op {
-            _ if from == bits => value,
-            Op::Bits(_)
-                if bits <= 64
-                    && (is_signed || bits < from)
-                    && let Some(constant) = self.body.signed(value) =>
-            {
-                self.body.int(ty, constant)
-            }
-            Op::Bits(constant) if bits <= 64 && bits > from => self.body.int(ty, constant as i64),
-            _ if bits < from => self.push(Opcode::Trunc, ty, &[value]),
-            _ => self.push(if is_signed { Opcode::SExt } else { Opcode::ZExt }, ty, &[value]),
-        }
-    }
-
-    /// A vector of these scalars.
-    fn vector(&mut self, lanes: &[Value], format: Format) -> Option<Value> {
-        let ty = Type::Vector(format.ty().lane()?, lanes.len() as u16);
-        let empty = self.body.poison(ty);
-        Some((0..).zip(lanes).fold(empty, |vector, (index, &lane)| {
-            let index = self.body.int(Type::I32, index);
-            self.push(Op::InsertLane, ty, &[vector, lane, index])
-        }))
-    }
-
-    fn lane(&mut self, vector: Value, index: usize, format: Format) -> Value {
-        let index = self.body.int(Type::I32, index as i64);
-        self.push(Op::ExtractLane, format.ty(), &[vector, index])
     }
 }
 

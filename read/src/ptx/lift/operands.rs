@@ -192,7 +192,7 @@ impl<'a> Lifter<'a, '_, '_> {
     /// A wider register gets the value extended.
     pub(super) fn assign(&mut self, operand: &Operand, value: Value, is_signed: bool) -> Option<()> {
         let bits = self.bits_of(value);
-        self.can_take(operand, self.width(bits)).then_some(())?;
+        self.can_take(operand, self.width(self.body[bits].ty)).then_some(())?;
         if let Operand::Register(register) = *operand {
             let value = self.resize(bits, self.registers.bits(register), is_signed);
             self.write(register, value);
