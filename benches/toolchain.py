@@ -32,10 +32,11 @@ def run(command: Command, statuses: tuple[int, ...] = (0,)) -> str:
     return result.stdout
 
 
-def new_parser(description: str | None) -> argparse.ArgumentParser:
+def new_parser(description: str | None, has_inputs: bool = True) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--warpsat", type=Path, metavar="PATH", help="use this program instead of a release build")
-    parser.add_argument("--only", default="", metavar="REGEX", help="measure only the inputs whose names match")
+    if has_inputs:
+        parser.add_argument("--only", default="", metavar="REGEX", help="measure only the inputs whose names match")
     return parser
 
 

@@ -44,6 +44,8 @@
 mod check;
 #[cfg(feature = "cli")]
 pub mod configuration;
+#[cfg(feature = "cli")]
+pub mod exchange;
 mod explain;
 mod input;
 mod optimize;
@@ -52,13 +54,17 @@ mod output;
 pub mod prove;
 mod render;
 pub mod study;
+#[cfg(feature = "cli")]
+pub mod suggest;
 
 pub use check::{Checked, Verdict, check, program};
 #[cfg(feature = "cli")]
 pub use configuration::Configuration;
-pub use explain::{Entry, Explanation, Site, explain};
+pub use explain::{Entry, Explanation, Site, explain, explain_equality};
 pub use input::{decode, is_bitcode, read, read_for};
-pub use optimize::{Options, Progress, Report, Statistics, Threads, optimize, optimize_with, optimize_with_progress};
+pub use optimize::{
+    Options, Progress, Report, STACK_BYTES, Statistics, Threads, optimize, optimize_with, optimize_with_progress,
+};
 pub use output::{Format, emit};
 pub use render::{render, render_fault};
 pub use warpsat_exec as exec;

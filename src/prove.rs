@@ -8,18 +8,19 @@ use warpsat_ir::{Module, Span, Target};
 pub use warpsat_prove::{Verdict, Z3, contain_panic};
 use warpsat_prove::{check_effect_rules, prove_value_rule, test_value_rule};
 
-/// A verdict on each of these rules, beside the built-in ones of other names. A value rule that z3 cannot settle, or
-/// any if there is no z3, is tested on numbers. An error is about running z3, and is the whole message.
+/// A verdict on each of these rules, beside the built-in ones of other names. A value rule is tested on numbers
+/// first, which is quick and gives a kernel as its counterexample, and then goes to z3 if there is one. An error is about running z3, and is the whole message.
 pub fn prove(rules: &[Rule], z3: Option<&Z3>) -> Result<Vec<Verdict>, String> {
     let (values, effects): (Vec<Rule>, Vec<Rule>) = rules.iter().cloned().partition(Rule::is_algebra);
-    let proofs = values.par_iter().with_max_len(1).map(|rule| prove_or_test(rule, z3));
+    let proofs = values.par_iter().with_max_len(1).map(|rule| test_and_prove(rule, z3));
     let mut proofs = proofs.collect::<Result<Vec<_>, _>>()?.into_iter();
     let mut checks = check_effect_rules(&effects, Rules::built_in().all(), &optimize_unaudited).into_iter();
     Ok(rules.iter().filter_map(|rule| if rule.is_algebra() { proofs.next() } else { checks.next() }).collect())
 }
 
-fn prove_or_test(rule: &Rule, z3: Option<&Z3>) -> Result<Verdict, String> {
-    let Some(z3) = z3 else { return Ok(test_value_rule(rule)) };
+fn test_and_prove(rule: &Rule, z3: Option<&Z3>) -> Result<Verdict, String> {
+    let tested = test_value_rule(rule);
+    let Some(z3) = z3.filter(|_| !matches!(tested, Verdict::Refuted(_))) else { return Ok(tested) };
     let proof = prove_value_rule(rule, z3).map_err(|error| {
         let help = "install z3 with `apt-get install z3` or `pip install z3-solver`, or give its path with --z3";
         crate::render(
@@ -28,14 +29,7 @@ fn prove_or_test(rule: &Rule, z3: Option<&Z3>) -> Result<Verdict, String> {
             "",
         )
     })?;
-    if !matches!(proof, Verdict::Checked(_) | Verdict::NotChecked(_)) {
-        return Ok(proof);
-    }
-    Ok(match (proof, test_value_rule(rule)) {
-        (_, refuted @ Verdict::Refuted(_)) => refuted,
-        (Verdict::NotChecked(_), tested @ Verdict::Checked(_)) => tested,
-        (proof, _) => proof,
-    })
+    Ok(if matches!(proof, Verdict::NotChecked(_)) && tested.holds() { tested } else { proof })
 }
 
 /// The audit would hide what a wrong rule does.

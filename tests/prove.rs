@@ -123,7 +123,7 @@ fn mistakes_name_their_place() {
         (&["-"], deep.as_bytes(), ["nested more than 16 deep", "<stdin>:2:1"]),
         (&["-"], b"(rule add-zero (add ?x 0) => ?x)", ["another rule is named `add-zero`", "<stdin>:1:1"]),
         (&["-"], b"; nothing", ["there are no rules", "<stdin>"]),
-        (&["-"], b"\xff\xfe(\0", ["binary or UTF-16", "<stdin>"]),
+        (&["-"], b"\xff\xfe(\0", ["not UTF-8", "<stdin>"]),
         (&["--only", "nothing"], b"", ["there is no rule or group `nothing`", "warpsat rules list"]),
         (&["--z3", "no-such-program"], b"", ["cannot run z3", "apt-get install z3"]),
     ];

@@ -7,18 +7,22 @@ mod common;
 
 use std::collections::BTreeSet;
 use warpsat::ir::{Module, Op, Safeguard};
-use warpsat::{Format, Report, Target, Verdict};
+use warpsat::{Format, Options, Report, Target, Verdict};
 use warpsat_rewrites::Rules;
 
 fn optimize(text: &str) -> (Module, Vec<Report>) {
+    optimize_with(text, &Options::default())
+}
+
+fn optimize_with(text: &str, options: &Options) -> (Module, Vec<Report>) {
     let mut module = warpsat::read(text).unwrap_or_else(|error| panic!("{}", warpsat::render(&error, "test", text)));
     let target = Target::choose(&module, None).unwrap();
-    let reports = warpsat::optimize(&mut module, &target);
+    let reports = warpsat::optimize_with(&mut module, &target, options).unwrap();
     (module, reports)
 }
 
 fn fires(report: &Report, rule: &str) -> bool {
-    assert!(Rules::built_in().all().iter().any(|known| &*known.name == rule), "there is no rule {rule}");
+    assert!(Rules::library().any(|known| &*known.name == rule), "there is no rule {rule}");
     report.fired_rules().any(|fired| fired.0 == rule)
 }
 
@@ -103,18 +107,22 @@ fn the_executor_sees_no_difference() {
 fn algebra_fires_only_where_it_should() {
     let params =
         "(%out ptr) (%x i32) (%y i32) (%b i8) (%c i1) (%f f32) (%p ptr) (%v (vector 2 i32)) (%s (struct i32 i32))";
-    let storing = |values: &[&str]| {
+    let storing = |rule: &String, values: &[&str]| {
+        let rules = Rules::select(&[], std::slice::from_ref(rule), &[]).unwrap();
         let stores: String = values.iter().map(|value| format!("(store %out {value} :volatile)")).collect();
-        optimize(&format!("(warpsat 1) (kernel @k ({params}) {stores})"))
+        optimize_with(
+            &format!("(warpsat 1) (kernel @k ({params}) {stores})"),
+            &Options { rules: Some(rules.into()), ..Options::default() },
+        )
     };
     for [rule, before, after, twin] in algebra() {
-        let (module, reports) = storing(&[&before, &after]);
+        let (module, reports) = storing(&rule, &[&before, &after]);
         let body = module.functions.values().find_map(|function| function.body.as_ref()).unwrap();
         let stores = body.insts().filter(|&(_, value)| matches!(body[value].op, Op::Store(_)));
         let stored: Vec<_> = stores.map(|(_, store)| body[store].args[1]).collect();
         assert!(fires(&reports[0], &rule), "{rule} does not fire on {before}");
         assert_eq!(stored[0], stored[1], "{before} does not become {after}");
-        assert!(!fires(&storing(&[&twin]).1[0], &rule), "{rule} fires on {twin}");
+        assert!(!fires(&storing(&rule, &[&twin]).1[0], &rule), "{rule} fires on {twin}");
     }
 }
 
@@ -135,12 +143,8 @@ fn every_rule_has_a_case_and_a_twin() {
         let lines = files.iter().flat_map(|text| expectations(text)).filter(|expectation| expectation.1 == keyword);
         let mut tested: BTreeSet<String> = lines.flat_map(|line| line.2.split(' ')).map(String::from).collect();
         tested.extend(algebra().into_iter().map(|[rule, ..]| rule));
-        let untested: Vec<_> = Rules::built_in()
-            .all()
-            .iter()
-            .filter(|rule| !tested.contains(&*rule.name))
-            .map(|rule| &rule.name)
-            .collect();
+        let untested: Vec<_> =
+            Rules::library().filter(|rule| !tested.contains(&*rule.name)).map(|rule| &rule.name).collect();
         assert!(untested.is_empty(), "no `{keyword}` for {untested:?}");
     }
 }

@@ -80,8 +80,7 @@ impl Encoder<'_> {
     }
 
     fn is_on_cycle(&self, block: Block) -> bool {
-        let rank = |block| self.facts.flow.dominators.rank(block);
-        self.body[block].preds.iter().any(|&pred| rank(pred) >= rank(block))
+        self.facts.flow.dominators.is_on_cycle(self.body, block)
     }
 
     fn block(&mut self, block: Block) {

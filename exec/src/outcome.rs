@@ -17,6 +17,8 @@ pub struct Outcome {
     /// Whether another schedule may give another outcome, because some read was not ordered with a write.
     pub depends_on_schedule: bool,
     pub branches: Vec<BranchTaken>,
+    /// How often each block was run to its end, once for all lanes that ran it together.
+    pub blocks: Vec<(FunctionId, Block, u64)>,
     /// A digest of all that threads learned of the schedule. Runs that agree in it have to agree in their results.
     pub(crate) observations: u64,
     /// Whether there was anything to learn: a thread used what an atomic update returned, for example.

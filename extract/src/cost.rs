@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 use warpsat_ir::analysis::Flow;
-use warpsat_ir::{Body, Float, Map, Named, Op, Opcode, Scalar, Shape, Type, Value, Vendor};
+use warpsat_ir::{Block, Body, Float, Map, Named, Op, Opcode, Scalar, Shape, Type, Value, Vendor};
 
 /// Other warps hide most of an operation's latency. This share of it is charged.
 const EXPOSED_LATENCY: f64 = 0.125;
@@ -79,6 +79,8 @@ impl Class {
         use Opcode::*;
         let words = f64::from(registers(ty));
         Some(match op {
+            // A flag lives in a predicate, which takes a mask and a comparison.
+            Op::Math(Trunc) if ty == Type::BOOL => (Self::Simple, 2.0),
             Op::Math(Freeze | Bitcast | Trunc | PtrToInt | IntToPtr | SpaceCast) => return None,
             Op::Extract(_) | Op::Insert(_) | Op::ExtractLane | Op::InsertLane | Op::Given { .. } => return None,
             Op::Math(UDiv | SDiv | URem | SRem) => (if words > 1.0 { Self::DivideWide } else { Self::Divide }, 1.0),
@@ -146,11 +148,15 @@ impl Costs<'_> {
         }
     }
 
+    pub fn block(self, body: &Body, block: Block) -> f64 {
+        body[block].insts.iter().map(|&value| self.instruction(body, value)).sum()
+    }
+
     /// The cost of one run of a body, if branches go either way and all loops repeat alike.
     pub fn estimate(self, body: &Body) -> f64 {
         let Flow { dominators, loops } = Flow::new(body);
         let frequencies = loops.frequencies(body, &dominators);
-        body.insts().map(|(block, value)| frequencies[block] * self.instruction(body, value)).sum()
+        body.order.iter().map(|&block| frequencies[block] * self.block(body, block)).sum()
     }
 }
 

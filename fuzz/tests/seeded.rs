@@ -1,9 +1,14 @@
 //! A short run of the generator, and proof that it can fail.
 
+use std::sync::Arc;
+use warpsat::extraction::{Extractor, Problem as Choices, Selection};
 use warpsat::ir::{Op, Opcode, Ordering, Scope, Synchronization};
-use warpsat::{Module, Report};
+use warpsat::rules::{Rules, Scheduler};
+use warpsat::{Module, Options, Report, Target};
 use warpsat_amdsim::Gpu;
-use warpsat_fuzz::{Backend, Detour, Optimizer, Problem, Statistics, Subject, optimizer, test, test_subject};
+use warpsat_fuzz::{
+    Backend, Detour, Optimizer, Problem, Statistics, Subject, Tape, generate, optimizer, test, test_subject,
+};
 
 const KERNELS: u64 = 15_000;
 
@@ -25,6 +30,65 @@ fn generated_kernels_keep_their_meaning() {
     let rules = files.iter().flat_map(|file| file.lines()).filter_map(|line| line.strip_prefix('(')?.split(' ').nth(1));
     let idle: Vec<_> = rules.filter(|&rule| !statistics.rules.contains_key(rule)).collect();
     assert!(idle.is_empty(), "the generator does not reach {idle:?}:\n{statistics}");
+}
+
+/// Chooses any form, so that every one on offer has to be legal.
+#[derive(Debug)]
+struct Arbitrary;
+
+impl Extractor for Arbitrary {
+    fn choose(&self, problem: &Choices) -> Selection {
+        let mut random = fastrand::Rng::with_seed(problem.values.len() as u64);
+        Selection { forms: problem.values.iter().map(|forms| random.usize(..forms.len())).collect(), bound: None }
+    }
+}
+
+#[test]
+fn other_searches_keep_the_meaning_too() {
+    let rules = Some(Arc::new(Rules::select(&[], &["all".into()], &[]).unwrap()));
+    let searches = [
+        Options { rules: rules.clone(), extractor: Some(Arc::new(Arbitrary)), ..Options::default() },
+        Options { rules: rules.clone(), scheduler: Scheduler::Backoff, ..Options::default() },
+        Options { rules, scheduler: Scheduler::Greedy, ..Options::default() },
+        Options { full_clobber: true, scheduler: Scheduler::Breadth, ..Options::default() },
+    ];
+    let mut statistics = Statistics::default();
+    for (seed, options) in (0..400).zip(searches.iter().cycle()) {
+        let optimize = |module: &mut Module| {
+            warpsat::optimize_with(module, &Target::choose(module, None).unwrap(), options).unwrap()
+        };
+        test(seed, &optimize, &mut statistics).unwrap_or_else(|failure| panic!("seed {seed} fails:\n{failure}"));
+    }
+    assert!(statistics.agreed > 2000 && statistics.rules.contains_key("add-associate"), "{statistics}");
+}
+
+#[test]
+fn proofs_of_equality_have_no_gaps() {
+    let mut proofs = 0;
+    for seed in 0..40 {
+        let text = generate(&mut Tape::random(seed), None).text;
+        let (module, target) = warpsat::read_for(&text, None).unwrap();
+        // Each load and each sum, against the like ones before it.
+        let names = text
+            .lines()
+            .filter_map(|line| line.trim().split_once(" = "))
+            .filter(|entry| entry.1.starts_with("load i32") || entry.1.starts_with("add "));
+        for near in Vec::from_iter(names.map(|entry| entry.0)).windows(4) {
+            for other in &near[1..] {
+                let proof = warpsat::explain_equality(
+                    &module,
+                    &target,
+                    &Options::default(),
+                    &text,
+                    Some("kernel"),
+                    [near[0], other],
+                );
+                let proof = proof.ok().flatten().inspect(|_| proofs += 1).unwrap_or_default();
+                assert!(!proof.contains("not recorded"), "seed {seed}:\n{proof}");
+            }
+        }
+    }
+    assert!(proofs > 20, "{proofs}");
 }
 
 /// The first failure with an optimizer that, when it is done, replaces one operation by another.

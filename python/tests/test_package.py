@@ -33,7 +33,7 @@ class Package(Case):
     def test_keywords_are_the_command_s_options(self) -> None:
         flags = set(re.findall(r"^ +(?:-\w, )?--([\w-]+)", self.succeed(["warpsat", "opt", "--help"]), re.MULTILINE))
         keywords = {name.replace("_", "-") for name in warpsat.Options.__annotations__}
-        self.assertEqual(keywords, flags - {"output", "emit", "stats", "help"})
+        self.assertEqual(keywords, flags - {"output", "emit", "stats", "dump-egraph", "help"})
 
     def test_options_take_effect(self) -> None:
         self.assertIn(".maxnreg", warpsat.optimize(KERNEL, cooperative=False))

@@ -147,8 +147,9 @@ impl Saturation<'_, '_> {
             self.visited.iter_mut().for_each(|visit| *visit = visit.filter(|&time| time == RETIRED));
         }
         let is_eager = matches!(self.scheduler, Scheduler::Eager | Scheduler::Greedy);
-        let mut next_new = self.graph.node_count();
-        for index in 0..next_new {
+        let old_nodes = self.graph.node_count();
+        let mut next_new = old_nodes;
+        for index in 0..old_nodes {
             if self.graph.node_count() < limit {
                 self.visit(index);
             }

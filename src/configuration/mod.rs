@@ -10,9 +10,10 @@ pub use passed::build_identity;
 pub use rules::{RuleFile, RuleOptions};
 
 use crate::extraction::{Extractor, Ilp, Tree};
-use crate::{Diagnostic, Options};
-use clap::{Args, FromArgMatches, ValueEnum};
-use std::ffi::OsString;
+use crate::{Diagnostic, Options, limits};
+use clap::{Args, ValueEnum};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use warpsat_ir::Span;
@@ -45,16 +46,6 @@ enum ExtractorName {
 }
 
 impl Configuration {
-    /// Reads flags such as `["--extractor", "ilp"]`.
-    pub fn from_flags(flags: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> Result<Self, clap::Error> {
-        Self::from_arg_matches(&Self::command().try_get_matches_from(flags)?)
-    }
-
-    /// A command that has only these flags.
-    pub fn command() -> clap::Command {
-        Self::augment_args(clap::Command::new("warpsat").no_binary_name(true).disable_help_flag(true))
-    }
-
     /// Reads the files, and checks the rules in them. An error is the whole message.
     pub fn load(&self) -> Result<Options, String> {
         let mut options = self.options.clone();
@@ -70,19 +61,19 @@ impl Configuration {
         };
         options.rules = self.rules.load()?.map(Arc::new);
         // The audit would undo what a rule does that it cannot derive itself.
-        let rules = options.rules.iter().flat_map(|rules| rules.all());
-        options.unaudited = rules.into_iter().any(|rule| !rule.is_trusted && !rule.is_algebra());
+        options.unaudited = options.rules.iter().flat_map(|rules| rules.unproved()).any(|rule| !rule.is_algebra());
         Ok(options)
     }
 }
 
 /// The text of a file of rules, costs or an experiment. An error is the whole message.
 pub fn read(path: &Path) -> Result<String, String> {
-    std::fs::read_to_string(path).map_err(|error| {
-        let error =
-            Diagnostic::new(Span::default(), format!("cannot read the file: {error}"), "give a file of UTF-8 text");
-        crate::render(&error, &path.to_string_lossy(), "")
-    })
+    let (mut text, most) = (String::new(), limits::INPUT_BYTES as u64 + 1);
+    let unreadable =
+        |error| Diagnostic::new(Span::default(), format!("cannot read the file: {error}"), "give a file of UTF-8 text");
+    let length = File::open(path).and_then(|file| file.take(most).read_to_string(&mut text)).map_err(unreadable);
+    length.and_then(limits::check_size).map_err(|error| crate::render(&error, &path.to_string_lossy(), ""))?;
+    Ok(text)
 }
 
 /// The place of a value in a TOML file.

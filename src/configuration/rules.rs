@@ -85,11 +85,11 @@ impl RuleOptions {
         let files = RuleFile::read_all(&self.files)?;
         let rules = Rules::select(&RuleFile::rules_of(&files), &self.enable, &self.disable)
             .map_err(|error| crate::render(&error, "--enable or --disable", ""))?;
-        let own: Vec<Rule> = rules.all().iter().filter(|rule| !rule.is_trusted).cloned().collect();
+        let own: Vec<Rule> = rules.unproved().cloned().collect();
         if self.allow_unproved || own.is_empty() {
             return Ok(Some(rules));
         }
-        let z3 = Z3::find(self.z3.as_deref());
+        let z3 = Z3::find(self.z3.as_deref()).map(|z3| Z3 { budget: Z3::QUICK, ..z3 });
         let record = Record::of(&own, z3.as_ref());
         if !record.exists() {
             let refusal = |(rule, verdict): (&Rule, Verdict)| {

@@ -1,8 +1,10 @@
 //! Why each rewrite was legal, and what stopped the others, in the terms of the user's kernel.
 
+mod equality;
 mod observer;
 mod words;
 
+pub use equality::explain_equality;
 pub(crate) use observer::Observer;
 
 use crate::optimize::{Options, Report, Settings, adopt, run_pipeline};

@@ -134,9 +134,12 @@ impl<'a> Observer<'a> {
                 _ => ("lanes-agree", "becomes its operand"),
             };
             let heard = classes.get(&(graph.class(old), graph.role(old) == Role::Load)).into_iter().flatten();
-            let granted: Vec<(&str, Proof)> =
-                heard.filter_map(|&(rule, answer)| Some((&*rules[rule].name, answer.ok()?))).collect();
-            let rule = granted.iter().rfind(|entry| entry.0.starts_with(prefix)).map_or("same-node", |entry| entry.0);
+            let granted: Vec<(&Rule, Proof)> =
+                heard.filter_map(|&(rule, answer)| Some((&rules[rule], answer.ok()?))).collect();
+            let own = granted.iter().rfind(|entry| !entry.0.is_built_in);
+            let rule = own
+                .or(granted.iter().rfind(|entry| entry.0.name.starts_with(prefix)))
+                .map_or("same-node", |entry| &entry.0.name);
             let mut proofs: Vec<Proof> =
                 granted.iter().map(|entry| entry.1).filter(|&proof| proof != Proof::Evident).collect();
             proofs.sort_by_key(|proof| format!("{proof:?}"));

@@ -12,6 +12,7 @@ pub use options::Options;
 pub(crate) use pipeline::run as run_pipeline;
 pub use report::Report;
 pub use statistics::Statistics;
+pub use threads::STACK_BYTES;
 pub use warpsat_rewrites::shape::Threads;
 
 use warpsat_egraph::Oracle;
@@ -141,8 +142,7 @@ fn optimize_bodies(
 }
 
 pub(crate) fn adopt(module: &mut Module, settings: Settings, results: Vec<Optimized>) -> Vec<Report> {
-    let unproved = settings.rules.all().iter().filter(|rule| !rule.is_trusted);
-    module.unproved_rules.extend(unproved.map(|rule| rule.name.clone()));
+    module.unproved_rules.extend(settings.rules.unproved().map(|rule| rule.name.clone()));
     let mut reports = Vec::new();
     for (id, (body, report)) in results {
         if body.is_some() {

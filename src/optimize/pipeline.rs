@@ -26,7 +26,10 @@ pub(crate) fn run(
 ) -> (Option<Body>, Report) {
     let report = || Report::new(context.function, input, settings.rules);
     let mut work = Rounds { context, settings, body: input.clone(), report: report(), observer };
-    match work.pipeline(machine) {
+    let start = settings.options.timed.then(std::time::Instant::now);
+    let result = work.pipeline(machine);
+    work.report.statistics.time = start.map(|start| start.elapsed()).unwrap_or_default();
+    match result {
         Ok(()) => {
             work.report.finish(&work.body);
             let gains = context.effects.module.listing.is_none() || work.report.beats_ptxas(settings.options);

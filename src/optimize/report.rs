@@ -230,7 +230,17 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: ", self.name.escape_debug())?;
+        write!(f, "{}: {}", self.name.escape_debug(), self.outcome())
+    }
+}
+
+impl Report {
+    /// The one line, without the function's name.
+    pub fn outcome(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| self.write_outcome(f))
+    }
+
+    fn write_outcome(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let suspects = self.suspects.join(", ");
         match &self.kept {
             Some(Kept::FailedAudit(why)) if suspects.is_empty() => {

@@ -1,5 +1,6 @@
 //! Figures about the search in one function, for experiments.
 
+use std::time::Duration;
 use warpsat_extract::Refinement;
 use warpsat_rewrites::{Saturated, Stop, Work};
 
@@ -13,6 +14,8 @@ pub struct Statistics {
     pub(super) stop: Option<(Stop, usize)>,
     /// By each rule's position.
     pub(super) work: Vec<Work>,
+    /// Zero unless [`Options::timed`](crate::Options::timed) is set.
+    pub time: Duration,
     /// Absent unless [`Options::extractor`](crate::Options::extractor) is given.
     pub refinement: Option<Refinement>,
 }

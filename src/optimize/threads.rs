@@ -2,6 +2,9 @@
 
 use std::num::NonZeroUsize;
 
+/// The stack of a thread that optimizes: twice what a main thread usually has, so that no input works only on one thread.
+pub const STACK_BYTES: usize = 16 << 20;
+
 /// The results in the order of the items, each of which comes with its size in instructions.
 #[cfg(not(feature = "parallel"))]
 pub(super) fn map<T, R>(items: &[(T, usize)], _: Option<NonZeroUsize>, work: impl Fn(&(T, usize)) -> R) -> Vec<R> {
@@ -19,8 +22,6 @@ pub(super) fn map<T: Sync, R: Send>(
 
     /// With fewer instructions than this beside the largest function, starting threads costs more than it saves.
     const LEAST_SHARED_SIZE: usize = 1500;
-    /// Twice what a main thread usually has, so that no input works only on one thread.
-    const STACK_BYTES: usize = 16 << 20;
 
     let sizes = || items.iter().map(|item| item.1);
     if sizes().sum::<usize>() - sizes().max().unwrap_or(0) >= LEAST_SHARED_SIZE

@@ -78,7 +78,7 @@ impl Film {
             };
             Class {
                 id: id.into(),
-                sort: sort(first.kind),
+                sort: Sort::of(first.kind),
                 name: value.and_then(|value| body[value].name.as_deref()).map(|name| format!("%{name}")),
                 at: value.or(first.kind.site()).and_then(|value| range(body[value].span)),
                 nodes: graph.nodes(id).iter().enumerate().map(node).collect(),
@@ -100,17 +100,19 @@ fn constant(oracle: Oracle, class: Id) -> Option<String> {
     Some(labels::operation(module, oracle.body, warpsat_ir::Op::Bits(data.constant?), data.ty))
 }
 
-fn sort(kind: Kind) -> Sort {
-    use Kind::*;
-    match kind {
-        Start | Store(_) | Atomic(_) | Fence(_) | Barrier(_) | Call(_) | Join(_) | Loop(_) => Sort::Memory,
-        EntryLanes | Arm(_) | Rejoin(_) | Iteration(_) | After(_) => Sort::Lanes,
-        Sequence(_) | Sequenced(_) => Sort::Sequence,
-        _ => Sort::Value,
+impl Sort {
+    pub(crate) fn of(kind: Kind) -> Self {
+        use Kind::*;
+        match kind {
+            Start | Store(_) | Atomic(_) | Fence(_) | Barrier(_) | Call(_) | Join(_) | Loop(_) => Sort::Memory,
+            EntryLanes | Arm(_) | Rejoin(_) | Iteration(_) | After(_) => Sort::Lanes,
+            Sequence(_) | Sequenced(_) => Sort::Sequence,
+            _ => Sort::Value,
+        }
     }
 }
 
-fn label(Oracle { facts, body, .. }: Oracle, node: &Node) -> String {
+pub(crate) fn label(Oracle { facts, body, .. }: Oracle, node: &Node) -> String {
     let operation = |op, ty| labels::operation(facts.context.effects.module, body, op, ty);
     match (node.kind, node.kind.site()) {
         (Kind::Pure(op, _) | Kind::Convergent(op), _) => operation(op, node.ty),

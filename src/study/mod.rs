@@ -8,8 +8,8 @@ mod lines;
 mod trial;
 
 pub use blocks::{FlowBlock, FlowGraph};
-pub(crate) use frames::Film;
 pub use frames::{Class, Frame, GraphNode, Sort};
+pub(crate) use frames::{Film, label};
 pub use lines::Line;
 pub use trial::{Buffer, Count, Note, Trial, Word, check};
 

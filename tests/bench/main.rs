@@ -122,6 +122,40 @@ warpsat             31         10.0    4.00x        100.0    4.00x  agree
 }
 
 #[test]
+fn an_experiment_times_each_configuration_once() {
+    let plan =
+        "warpsat-experiment = 1\ncorpus = ['in.ll']\n[configurations.plain]\nno-guards = true\n[configurations.all]";
+    let experiment = |builds: &str| {
+        let mut bench = Bench::gemm().file("in.json", &gemm_launches().to_string()).file("e.toml", plan).builds(builds);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_warpsat"));
+        command
+            .current_dir(&bench.folder)
+            .envs(bench.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command.args(["experiment", "e.toml"]);
+        bench.command = command;
+        bench
+    };
+    let mut bench = experiment("10 0 .maxnreg\n40 0 .entry");
+    let first = bench.run(&[]);
+    let results: Value = serde_json::from_str(&bench.read("e-results/results.json").unwrap()).unwrap();
+    let times =
+        results["rows"].as_array().unwrap().iter().filter_map(|row| row["metrics"]["gpu-microseconds"].as_f64());
+    assert_eq!(
+        (times.map(f64::round).collect::<Vec<_>>(), &results["gpu"]),
+        (vec![400.0, 400.0, 100.0], &json!("Mock GPU"))
+    );
+    assert!(
+        first.stdout.contains("| 0.2500 (1↓ 0↑)")
+            && bench.read("e-results/report.html").unwrap().contains("On Mock GPU")
+    );
+    let again = bench.run(&[]);
+    assert!(again.stdout == first.stdout && again.stderr.contains("jobs: 0 done now"), "{}", again.stderr);
+
+    let ran = experiment(&format!("10 {DOUBLED} .maxnreg\n40 0 .entry")).run(&[]);
+    assert!(ran.status == 1 && ran.stderr.contains("as `all` failed: on the GPU it differs"), "{}", ran.stderr);
+}
+
+#[test]
 fn builds_take_turns_from_a_cold_cache_and_fresh_buffers() {
     let launches = Bench::gemm().run(&["--repeats", "2"]).launches;
     let line = |blocks, build| {

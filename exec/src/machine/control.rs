@@ -68,6 +68,7 @@ impl Machine<'_> {
             return Ok(Next::Warp);
         }
         self.steps += 1;
+        self.runs[group.pc as usize] += 1;
         self.counts.warp_instructions += u64::from(step.instructions);
         self.counts.thread_instructions += u64::from(step.instructions) * threads;
         match step.action {

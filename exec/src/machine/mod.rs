@@ -111,6 +111,8 @@ struct Machine<'a> {
     observes: bool,
     /// For each step that branches, a bit for its first case and one for its default.
     taken: Vec<u8>,
+    /// How often each step has run.
+    runs: Vec<u64>,
 }
 
 impl Machine<'_> {

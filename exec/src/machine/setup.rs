@@ -73,6 +73,7 @@ impl<'a> Machine<'a> {
             observations: 0,
             observes: false,
             taken: vec![0; program.steps.len()],
+            runs: vec![0; program.steps.len()],
         };
         machine.place_arguments()?;
         machine.place_variables()?;
@@ -314,8 +315,17 @@ impl<'a> Machine<'a> {
                 ways: [taken & 1 != 0, taken & 2 != 0],
             })
         });
+        let blocks = self.program.steps.iter().zip(&self.runs).filter_map(|(step, &runs)| {
+            let (origin, body) = (step.origin, self.program.module.functions[step.origin.function].body.as_ref()?);
+            (step.instructions > 0 && body[origin.value].op.is_terminator()).then_some((
+                origin.function,
+                origin.block,
+                runs,
+            ))
+        });
         Outcome {
             memory: memory.collect(),
+            blocks: blocks.collect(),
             branches: branches.collect(),
             printed: self.printed,
             counts: self.counts,

@@ -110,6 +110,11 @@ impl Dominators {
         below.rank != 0 && below.first.wrapping_sub(above.first) < above.size
     }
 
+    /// Whether an edge leads back to a block, from itself or from a later one.
+    pub fn is_on_cycle(&self, body: &Body, block: Block) -> bool {
+        body[block].preds.iter().any(|&pred| self.rank(pred) >= self.rank(block))
+    }
+
     pub fn strictly_dominates(&self, above: Block, below: Block) -> bool {
         above != below && self.dominates(above, below)
     }

@@ -24,12 +24,12 @@ pub fn contain<T>(run: impl FnOnce() -> T) -> Result<T, String> {
     IS_CONTAINED.set(outer);
     result.map_err(|payload| {
         let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        format!("it cannot apply the rules ({})", message.unwrap_or("no reason given"))
+        format!("it has crashed ({})", message.unwrap_or("no reason given"))
     })
 }
 
 #[test]
 fn a_panic_becomes_its_message() {
     assert_eq!(contain(|| 1), Ok(1));
-    assert_eq!(contain::<()>(|| panic!("no operand")), Err("it cannot apply the rules (no operand)".into()));
+    assert_eq!(contain::<()>(|| panic!("no operand")), Err("it has crashed (no operand)".into()));
 }

@@ -22,6 +22,9 @@ impl Default for Z3 {
 }
 
 impl Z3 {
+    /// A budget of a few seconds, for when someone waits for many rules.
+    pub const QUICK: u16 = 10;
+
     /// The given program, or else the one on the `PATH`, if there is one.
     pub fn find(given: Option<&Path>) -> Option<Self> {
         let program = given.map(PathBuf::from).or_else(|| which::which(Self::default().program).ok())?;

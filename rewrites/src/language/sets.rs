@@ -30,6 +30,7 @@ impl Group {
         "memory" true,
         "lanes" true,
         "synchronization" true,
+        "spare" false,
         "reassociation" false,
     };
 
@@ -134,6 +135,10 @@ impl Rules {
 
     pub fn without(&self, name: &str) -> Self {
         self.rules.iter().filter(|rule| *rule.name != *name).cloned().collect()
+    }
+
+    pub fn unproved(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().filter(|rule| !rule.is_trusted)
     }
 
     pub fn all(&self) -> &[Rule] {

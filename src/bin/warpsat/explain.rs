@@ -1,10 +1,10 @@
 //! `warpsat explain`.
 
-use crate::files;
+use crate::run::print;
 use crate::source::{self, Reader};
 use clap::Args;
 use serde_json::json;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use warpsat::{Configuration, Entry, Explanation};
 
 /// How many entries of a function are shown, without `--all`.
@@ -13,7 +13,8 @@ const SHOWN: usize = 12;
 #[derive(Args)]
 #[command(after_help = "Examples:
   warpsat explain kernel.cu --target sm_90
-  warpsat explain kernel.ll --json")]
+  warpsat explain kernel.ll --json
+  warpsat explain kernel.ll --equal %12 %31")]
 pub struct Explain {
     #[arg(help = source::INPUT)]
     input: PathBuf,
@@ -23,6 +24,12 @@ pub struct Explain {
     /// Print every entry as JSON
     #[arg(long)]
     json: bool,
+    /// Print the proof that two values are equal, such as `%a %b`
+    #[arg(long, num_args = 2, value_names = ["A", "B"], action = clap::ArgAction::Set, conflicts_with_all = ["all", "json"])]
+    equal: Vec<String>,
+    /// The function that has those values [default: the first that has both]
+    #[arg(long, value_name = "NAME", requires = "equal")]
+    function: Option<String>,
     #[command(flatten)]
     configuration: Configuration,
     #[command(flatten)]
@@ -33,6 +40,17 @@ impl Explain {
     /// An error is the whole message.
     pub fn run(&self) -> Result<(), String> {
         let (options, input) = (self.configuration.load()?, self.reader.read_with_lines(&self.input)?);
+        if let [a, b] = &self.equal[..] {
+            let (source, function) = (&input.source, self.function.as_deref());
+            let proof =
+                warpsat::explain_equality(&input.module, &input.target()?, &options, &source.text, function, [a, b]);
+            let help = "they may differ, or a rule is missing or blocked; `warpsat explain` says what blocks loads";
+            return print(
+                &proof
+                    .map_err(|error| source.render(&error))?
+                    .ok_or_else(|| source.complain("the rules do not show that these are equal", help))?,
+            );
+        }
         let explanations =
             warpsat::explain(&input.module, &input.target()?, &options, &input.source.name, &input.source.text)
                 .map_err(|error| input.source.render(&error))?;
@@ -41,7 +59,7 @@ impl Explain {
         } else {
             explanations.iter().map(|one| self.to_text(one)).collect()
         };
-        files::write(Path::new(files::STANDARD), &text).map_err(|error| warpsat::render(&error, "<stdout>", ""))
+        print(&text)
     }
 
     fn to_text(&self, explanation: &Explanation) -> String {

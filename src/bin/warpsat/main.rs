@@ -2,6 +2,9 @@
 
 mod bench;
 mod check;
+mod corpus;
+mod dump;
+mod experiment;
 mod explain;
 mod files;
 #[cfg(unix)]
@@ -55,6 +58,8 @@ enum Command {
     /// Work with rewrite rules
     #[command(subcommand)]
     Rules(rules::Command),
+    /// Measure configurations on a corpus, and write tables and a report
+    Experiment(experiment::Experiment),
     /// Print a script that completes warpsat's arguments in a shell
     #[command(after_help = "Examples:
   warpsat completions bash > ~/.local/share/bash-completion/completions/warpsat
@@ -83,6 +88,9 @@ struct Opt {
     /// Print the optimizer's statistics for every function
     #[arg(long)]
     stats: bool,
+    /// Also write each function's largest e-graph, as egraph-serialize's .json or as Graphviz's .dot
+    #[arg(long, value_name = "FILE", conflicts_with = "unoptimized", value_parser = dump::file)]
+    dump_egraph: Option<dump::File>,
     #[command(flatten)]
     configuration: Configuration,
     #[command(flatten)]
@@ -112,6 +120,7 @@ impl Opt {
     fn run(&self) -> Result<(), String> {
         let (options, input) = (self.configuration.load()?, self.reader.read(&self.input)?);
         let (target, Input { module, source, .. }) = (input.target()?, input);
+        self.dump_egraph.iter().try_for_each(|file| file.write(&module, &source, &target, &options))?;
         let (output, reports) = self.compile(module, &target, &options).map_err(|error| source.render(&error))?;
         files::write(&self.output, &output)
             .map_err(|error| warpsat::render(&error, &files::name(&self.output, "<stdout>"), ""))?;
@@ -172,6 +181,7 @@ fn main() -> ExitCode {
         Command::Check(check) => return run::finish(check.run()),
         Command::Bench(bench) => return bench.run().into(),
         Command::Rules(rules) => rules.run(),
+        Command::Experiment(experiment) => return run::finish(experiment.run()),
         Command::Completions { shell } => completions(shell),
     };
     match result {

@@ -25,7 +25,11 @@ fn error(message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
 
 /// The folders that may hold a CUDA toolkit, the user's choice first.
 fn cuda_homes() -> impl Iterator<Item = PathBuf> {
-    ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(env::var_os).map(PathBuf::from).chain(["/usr/local/cuda".into()])
+    named_cuda_homes().chain(["/usr/local/cuda".into()])
+}
+
+fn named_cuda_homes() -> impl Iterator<Item = PathBuf> {
+    ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(env::var_os).map(PathBuf::from)
 }
 
 pub fn find_nvcc() -> Option<PathBuf> {
@@ -173,6 +177,12 @@ impl Compilation<'_> {
             ),
         };
         command.args(language).args(gpu).args(["-O3", "-S", "-emit-llvm"]);
+        // clang heeds neither variable, and does not know where CUDA 13 keeps CUB. The user's own flags come later, and win.
+        if let Some(home) = named_cuda_homes().next().filter(|_| vendor == Vendor::Nvidia) {
+            let mut flag = OsString::from("--cuda-path=");
+            flag.push(&home);
+            command.arg(flag).arg("-idirafter").arg(home.join("include/cccl"));
+        }
         // CUDA sources count on their runtime's header without naming it.
         if (self.language, vendor) == (Language::Cuda, Vendor::Amd) {
             command.arg("-includehip/hip_runtime.h");

@@ -10,13 +10,15 @@ use crate::run::{BAD_INPUT, FAULTY, NO_ANSWER, print};
 use crate::source::{self, Input, Reader, Source};
 use crate::{files, progress, say};
 use clap::Args;
-use driver::Gpu;
-use measure::Stage;
+pub use driver::Gpu;
+use measure::{Measurement, Stage};
 use results::Results;
 use std::path::PathBuf;
 use warpsat::exec::{Launch, LaunchFile};
 use warpsat::ir::{Function, Space, Span, Type, Vendor};
 use warpsat::{Configuration, Diagnostic, Format, Module, Options, Target, Threads};
+
+const REPEATS: u32 = 15;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -43,7 +45,7 @@ pub struct Bench {
     #[arg(short, long, value_name = "OUT", requires = "tune")]
     output: Option<PathBuf>,
     /// How many launches of each build to time
-    #[arg(long, value_name = "COUNT", default_value_t = 15, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "COUNT", default_value_t = REPEATS, value_parser = clap::value_parser!(u32).range(1..))]
     repeats: u32,
     #[command(flatten)]
     configuration: Configuration,
@@ -108,13 +110,7 @@ impl Bench {
             Stop::driver(NO_ANSWER, &input.name, "no GPU can be used", error, help)
         })?;
         builds.extend(self.own_builds(&plain, &target, &options).map_err(|error| input.render(&error))?);
-        let load = |build: &Build| {
-            let help =
-                "give PTX that has the kernel, for this GPU and this driver; `ptxas` says more about errors in it";
-            let what = format!("cannot load the kernel `{}`", name.escape_debug());
-            gpu.load(&build.ptx, &name).map_err(|error| Stop::driver(BAD_INPUT, &build.name, &what, error, help))
-        };
-        let kernels = builds.iter().map(load).collect::<Result<Vec<_>, _>>()?;
+        let kernels = load(&gpu, &builds, &name)?;
         let mut results = Results {
             gpu: gpu.name.clone(),
             kernel: &name,
@@ -175,6 +171,34 @@ impl Bench {
         }
         Ok(if results.all_agree() { 0 } else { FAULTY })
     }
+}
+
+fn load(gpu: &Gpu, builds: &[Build], kernel: &str) -> Result<Vec<driver::Kernel>, Stop> {
+    let load = |build: &Build| {
+        let help = "give PTX that has the kernel, for this GPU and this driver; `ptxas` says more about errors in it";
+        let what = format!("cannot load the kernel `{}`", kernel.escape_debug());
+        gpu.load(&build.ptx, kernel).map_err(|error| Stop::driver(BAD_INPUT, &build.name, &what, error, help))
+    };
+    builds.iter().map(load).collect()
+}
+
+/// Times versions of a kernel, each a name and its PTX, and compares their results with the first's.
+pub fn time_versions(
+    gpu: &mut Gpu,
+    (module, kernel): (&Module, &str),
+    launch: &Launch,
+    cooperative: bool,
+    versions: Vec<(String, String)>,
+) -> Result<Vec<Measurement>, String> {
+    let program = warpsat::program(module, kernel).map_err(|error| error.message)?;
+    let function = &module.functions[program.kernel];
+    check_parameters(function).map_err(|error| error.message)?;
+    program.check_launch(launch).map_err(|fault| fault.message)?;
+    let builds =
+        Vec::from_iter(versions.into_iter().map(|(name, ptx)| Build { name, ptx, is_baseline: false, is_ours: true }));
+    let kernels = load(gpu, &builds, kernel).map_err(|stop| stop.1)?;
+    let stage = Stage::new(gpu, module, &function.params, launch, cooperative);
+    stage.and_then(|mut stage| stage.measure(&builds, &kernels, REPEATS)).map_err(|stop| stop.1)
 }
 
 /// The kernel's name, and each launch of the file with its name, the largest last.

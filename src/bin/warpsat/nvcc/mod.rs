@@ -85,9 +85,15 @@ fn cannot_run(program: &Path, error: &io::Error) -> ExitCode {
 impl Nvcc {
     pub fn run(&self) -> ExitCode {
         // A wrong rule or cost file stops the build. Later, it would only be a warning for each file.
-        if let Err(message) = self.configuration.load() {
-            say(&message);
+        let Ok(options) = self.configuration.load().inspect_err(|message| say(message)) else {
             return ExitCode::FAILURE;
+        };
+        // The mark in the PTX does not reach the program.
+        for rule in options.rules.iter().flat_map(|rules| rules.unproved()) {
+            say(&format!(
+                "warpsat: warning: UNPROVED: the kernels may be wrong, since nothing has checked `{}`",
+                rule.name.escape_debug()
+            ));
         }
         // As a launcher, `warpsat nvcc` gets the compiler's path as well.
         let at = usize::from(self.command.get(1).is_some_and(|word| tools::is_nvcc(word.as_ref())));

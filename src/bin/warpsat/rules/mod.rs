@@ -2,6 +2,7 @@
 
 mod list;
 mod prove;
+mod suggest;
 mod weaken;
 
 use clap::{Args, Subcommand};
@@ -20,6 +21,8 @@ pub enum Command {
     Prove(prove::Prove),
     /// Drop each condition of a rule in turn, and show the smallest kernel that then goes wrong
     Weaken(weaken::Weaken),
+    /// Find, prove and rank new rules for the arithmetic that is left in a corpus
+    Suggest(Box<suggest::Suggest>),
 }
 
 impl Command {
@@ -30,6 +33,7 @@ impl Command {
             Self::Show(show) => show.run(),
             Self::Prove(prove) => prove.run(),
             Self::Weaken(weaken) => weaken.run(),
+            Self::Suggest(suggest) => suggest.run(),
         }
     }
 }

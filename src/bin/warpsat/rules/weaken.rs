@@ -40,13 +40,8 @@ impl Weaken {
     }
 }
 
-/// Tests on numbers come first, since their counterexample is a kernel.
 fn verdict(rule: &Rule, z3: Option<&Z3>) -> Result<Verdict, String> {
-    let check = |z3| prove(std::slice::from_ref(rule), z3).map(|mut verdicts| verdicts.remove(0));
-    match check(None)? {
-        verdict if rule.is_algebra() && z3.is_some() && !matches!(verdict, Verdict::Refuted(_)) => check(z3),
-        verdict => Ok(verdict),
-    }
+    Ok(prove(std::slice::from_ref(rule), z3)?.remove(0))
 }
 
 fn finding(weaker: &Rule, z3: Option<&Z3>) -> Result<String, String> {
