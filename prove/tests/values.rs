@@ -125,6 +125,21 @@ fn tests_on_numbers_refute_no_built_in_rule() {
 }
 
 #[test]
+fn a_rule_that_only_takes_poison_away_is_no_equality() {
+    for (text, is_equality) in [
+        ("(shl ?x ?y) => (shl ?x (and ?y 31)) if (type ?x i32)", false),
+        ("(and ?a ?b) => (select ?a ?b 0) if (type ?a i1)", false),
+        ("(shl ?x ?y) => (shl ?x (and ?y 31)) if (type ?x i32) (ult ?y 32)", true),
+        ("(lshr 0 ?y) => 0", true),
+        ("(xor (xor ?x ?y) (xor ?y ?z)) => (xor ?x ?z)", true),
+        ("(fsub :nnan ?x (fneg ?y)) => (fadd ?x ?y)", true),
+    ] {
+        let verdict = test_value_rule(&Rule::parse("test", &format!("(rule test {text})")).unwrap()[0]);
+        assert_eq!((verdict.holds(), verdict.to_string().contains("a rule is an equality")), (is_equality, !is_equality), "{text}\n{verdict}");
+    }
+}
+
+#[test]
 fn conditions_on_types_narrow_a_rule() {
     expect(&[
         ("(lshr (shl ?x 24) 24) => (and ?x 255)", "refuted"),

@@ -27,6 +27,7 @@ struct Inputs {
     more_flags: Flags,
     /// Whether `nsz` gives the other zero.
     flips_zeros: bool,
+    ignores_flags: bool,
 }
 
 /// The numbers at which arithmetic of a type tends to change its ways, the plainest first. `near` are more of them.
@@ -160,7 +161,7 @@ impl<'a> Trial<'a> {
         Inputs {
             values: drawn.into_iter().map(|(number, (_, value))| (number, value)).collect(),
             more_flags,
-            flips_zeros: random.bool(),
+            flips_zeros: random.bool(), ignores_flags: false,
         }
     }
 
@@ -174,6 +175,7 @@ impl<'a> Trial<'a> {
         let left = &self.typing.left;
         Ok(match (left.value(inputs, false), right.value(inputs, inputs.flips_zeros), left.ty, &left.form) {
             (Err(NoValue::Undefined), ..) => None,
+            (Err(NoValue::Poison), Ok(_), ..) => self.has_own_poison(right, inputs).then_some(false),
             (Err(NoValue::Poison), after, ..) => (after == Err(NoValue::Undefined)).then_some(false),
             (Ok(before), Ok(after), Type::Float(format), Form::Node(root)) if before != after => {
                 let (before, after) = (format.widen(before), format.widen(after));
@@ -188,6 +190,16 @@ impl<'a> Trial<'a> {
             }
             (before, after, ..) => Some(before == after),
         })
+    }
+
+    /// Whether the left side would bring poison if it took the place of the right, which a union allows. The extractor
+    /// never gives up a constant, adds no fast-math flag, and takes no operand that a value is not made of.
+    fn has_own_poison(&self, right: &Typed, inputs: &Inputs) -> bool {
+        let kept = parts(right).into_iter().filter_map(number_of).collect_vec();
+        let is_constant = self.inputs.iter().all(|&(number, .., is_constant)| is_constant || !kept.contains(&number));
+        let drops_poison = inputs.values.iter().any(|(number, value)| value.is_err() && !kept.contains(number));
+        let plain = Inputs { ignores_flags: true, ..inputs.clone() };
+        !is_constant && !drops_poison && self.typing.left.value(&plain, false).is_err()
     }
 
     /// Gives each input the plainest value with which the rule still fails.
@@ -213,7 +225,10 @@ impl<'a> Trial<'a> {
                 Err(NoValue::Undefined) => "undefined behaviour".into(),
                 number => format!("{} {}", Module::default().type_name(side.ty), literal(side.ty, number)),
             });
-        let sentence = format!("the left side is {}", values.format(", and the right side is "));
+        let mut sentence = format!("the left side is {}", values.format(", and the right side is "));
+        if self.typing.left.value(inputs, false).is_err() && self.typing.right.iter().all(|right| right.value(inputs, false).is_ok()) {
+            sentence += "; a rule is an equality, so the left may also take the place of the right";
+        }
         if self.typing.types.contains(&Type::PTR) {
             return sentence;
         }
@@ -238,7 +253,7 @@ impl<'a> Trial<'a> {
 }
 
 fn flags_of(node: &Node, inputs: &Inputs) -> Flags {
-    let Head::Math(opcode) = node.head else { return node.flags };
+    let (Head::Math(opcode), false) = (node.head, inputs.ignores_flags) else { return Flags::empty() };
     let is_float = matches!(opcode.shape(), Shape::Float(_) | Shape::FloatCompare);
     if is_float && node.identity == Some(0) { node.flags | inputs.more_flags } else { node.flags }
 }

@@ -5,7 +5,7 @@ use super::{Action, Condition, Edit, MAX_VARIABLES, Question, Rule, Term, Variab
 use warpsat_egraph::{Head, Kind};
 use warpsat_ir::{Diagnostic, Flags, Float, Named, Op, Ordering, Scope, Set, Type};
 
-/// The first word of the line that may start a file, and the version that follows it.
+/// What a file may start with, to give its version.
 pub const HEADER: &str = "(warpsat-rules 1)";
 const FORM: &str =
     "write `(rule NAME PATTERN => RESULT if CONDITION...)`, or `step` or `chain` for `rule`; `if` is optional";
