@@ -135,7 +135,11 @@ fn a_rule_that_only_takes_poison_away_is_no_equality() {
         ("(fsub :nnan ?x (fneg ?y)) => (fadd ?x ?y)", true),
     ] {
         let verdict = test_value_rule(&Rule::parse("test", &format!("(rule test {text})")).unwrap()[0]);
-        assert_eq!((verdict.holds(), verdict.to_string().contains("a rule is an equality")), (is_equality, !is_equality), "{text}\n{verdict}");
+        assert_eq!(
+            (verdict.holds(), verdict.to_string().contains("a rule is an equality")),
+            (is_equality, !is_equality),
+            "{text}\n{verdict}"
+        );
     }
 }
 

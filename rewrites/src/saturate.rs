@@ -117,15 +117,13 @@ pub fn saturate(
                 .for_each(|listener| listener.see_pass(Oracle { facts, body, graph: run.graph }));
         }
         let is_resting = run.allowances.iter().any(|allowance| allowance.resumes > pass);
-        if size.0 >= limit {
-            stop = Some(Stop::Nodes(limit));
-        } else if (is_changed || is_resting) && scheduler != Scheduler::Greedy {
-            stop = (size.0 > old_nodes || is_resting).then_some(Stop::Passes(budget.passes));
-            continue;
-        } else {
-            stop = None;
+        let goes_on = (is_changed || is_resting) && scheduler != Scheduler::Greedy;
+        let is_growing = goes_on && (size.0 > old_nodes || is_resting);
+        stop =
+            if size.0 >= limit { Some(Stop::Nodes(limit)) } else { is_growing.then_some(Stop::Passes(budget.passes)) };
+        if size.0 >= limit || !goes_on {
+            break;
         }
-        break;
     }
     let busiest = (0..added_before.len()).max_by_key(|&rule| run.journal.work[rule].nodes - added_before[rule]);
     Saturated { sizes, stop: stop.zip(busiest) }

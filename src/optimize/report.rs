@@ -111,11 +111,7 @@ impl Report {
     pub(super) fn beats_ptxas(&self, options: &Options) -> bool {
         let is_new = |(name, _): (&str, _)| Rules::built_in().all().iter().all(|rule| *rule.name != *name);
         let is_custom = options.costs.is_some() || options.extractor.is_some() || self.fired_rules().any(is_new);
-        if options.fast_math
-            || is_custom
-                && (self.tally.values_simplified > 0
-                    || self.statistics.refinement.is_some_and(|cost| cost.chosen != cost.greedy))
-        {
+        if options.fast_math || is_custom && self.tally.values_simplified > 0 {
             return true;
         }
         let Tally { values_hoisted, values_simplified, .. } = self.tally;

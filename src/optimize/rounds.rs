@@ -105,6 +105,8 @@ impl<'a> Rounds<'a, '_> {
             let refined =
                 refine(graph, facts, body, (costs, extractor), report.statistics.refinement.get_or_insert_default())?;
             audit::check_values(Oracle { facts, body, graph }, &refined)?;
+            report.tally.values_simplified +=
+                body.insts().filter(|entry| refined.replacements.contains(entry.1)).count();
             drop_replaced(*context, body, &refined);
         }
         observer

@@ -45,7 +45,10 @@ fn every_command_refuses_a_refuted_rule() {
 #[test]
 fn a_rule_that_the_extractor_could_use_backwards_is_refused() {
     let text = kernel("(store %out (select (ult %y 32) (shl %x %y) 0)) (store %p (shl %x (and %y 31)))");
-    let desk = Desk::new(&[("k.sexp", &text), ("mask.rules", "(rule mask (shl ?x ?y) => (shl ?x (and ?y 31)) if (type ?x i32))")]);
+    let desk = Desk::new(&[
+        ("k.sexp", &text),
+        ("mask.rules", "(rule mask (shl ?x ?y) => (shl ?x (and ?y 31)) if (type ?x i32))"),
+    ]);
     assert!(desk.run("check k.sexp --rules mask.rules --allow-unproved").stdout.contains("poison in the second"));
     desk.refuse("opt k.sexp --rules mask.rules", &["the left side is i32 poison", "a rule is an equality"]);
 }

@@ -161,7 +161,8 @@ impl<'a> Trial<'a> {
         Inputs {
             values: drawn.into_iter().map(|(number, (_, value))| (number, value)).collect(),
             more_flags,
-            flips_zeros: random.bool(), ignores_flags: false,
+            flips_zeros: random.bool(),
+            ignores_flags: false,
         }
     }
 
@@ -226,7 +227,9 @@ impl<'a> Trial<'a> {
                 number => format!("{} {}", Module::default().type_name(side.ty), literal(side.ty, number)),
             });
         let mut sentence = format!("the left side is {}", values.format(", and the right side is "));
-        if self.typing.left.value(inputs, false).is_err() && self.typing.right.iter().all(|right| right.value(inputs, false).is_ok()) {
+        if self.typing.left.value(inputs, false).is_err()
+            && self.typing.right.iter().all(|right| right.value(inputs, false).is_ok())
+        {
             sentence += "; a rule is an equality, so the left may also take the place of the right";
         }
         if self.typing.types.contains(&Type::PTR) {

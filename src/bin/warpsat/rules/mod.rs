@@ -63,14 +63,14 @@ struct Solver {
     /// The z3 program [default: `z3` on the PATH, if it is there]
     #[arg(long, value_name = "PATH")]
     z3: Option<PathBuf>,
-    /// The millions of steps that z3 may spend on one rule
-    #[arg(long, value_name = "N", default_value_t = Z3::default().budget)]
-    budget: u16,
+    /// The millions of steps that z3 may spend on one rule [default: 200 to prove, 10 to weaken]
+    #[arg(long, value_name = "N")]
+    budget: Option<u16>,
 }
 
 impl Solver {
-    fn find(&self) -> Option<Z3> {
-        Z3::find(self.z3.as_deref()).map(|z3| Z3 { budget: self.budget, ..z3 })
+    fn find(&self, default_budget: u16) -> Option<Z3> {
+        Z3::find(self.z3.as_deref()).map(|z3| Z3 { budget: self.budget.unwrap_or(default_budget), ..z3 })
     }
 }
 

@@ -7,7 +7,7 @@ use clap::Args;
 use std::path::PathBuf;
 use warpsat::configuration::RuleFile;
 use warpsat::ir::Span;
-use warpsat::prove::{Verdict, prove};
+use warpsat::prove::{Verdict, Z3, prove};
 use warpsat::rules::{Rule, Rules};
 
 #[derive(Args)]
@@ -38,7 +38,7 @@ impl Prove {
         };
         self.only.iter().try_for_each(|name| named(&rules, name).map(drop))?;
         rules.retain(|rule| self.only.is_empty() || self.only.iter().any(|name| rule.answers_to(name)));
-        let verdicts = prove(&rules, self.solver.find().as_ref())?;
+        let verdicts = prove(&rules, self.solver.find(Z3::default().budget).as_ref())?;
         print(&report(&rules, &verdicts))?;
         let mistakes = rules.iter().zip(&verdicts).filter(|entry| matches!(entry.1, Verdict::IllFormed(_)));
         let mistakes = mistakes.filter_map(|(rule, verdict)| file.as_ref()?.refusal(rule, verdict));

@@ -18,7 +18,7 @@ pub struct Weaken {
 
 impl Weaken {
     pub fn run(&self) -> Result<(), String> {
-        let (rules, z3) = (self.known.all()?, self.solver.find());
+        let (rules, z3) = (self.known.all()?, self.solver.find(Z3::QUICK));
         for rule in named(&rules, &self.name)? {
             let (name, weakenings) = (rule.name.escape_debug(), rule.weakenings());
             if weakenings.is_empty() {
