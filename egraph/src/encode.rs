@@ -35,7 +35,15 @@ impl Graph {
         body.order.iter().for_each(|&block| depths[block] = dominators.depth(block));
         let (places, known) = (facts.places.clone(), known_bits(body, dominators));
         let graph = Self {
-            egraph: EGraph::new(Classes { entry: body.entry(), depths, places, known, contradiction: false, clock: 0 }),
+            egraph: EGraph::new(Classes {
+                table: Vec::with_capacity(body.values.len()),
+                entry: body.entry(),
+                depths,
+                places,
+                known,
+                contradiction: false,
+                clock: 0,
+            }),
             classes: SecondaryMap::new(),
             roles: SecondaryMap::new(),
             final_states: SecondaryMap::new(),
@@ -75,7 +83,7 @@ impl Encoder<'_> {
     fn define(&mut self, value: Value, kind: Kind, args: &[Id], role: Role) -> Id {
         let class = self.graph.add(Node::new(kind, self.body[value].ty, args));
         self.graph.set_class(value, class, role);
-        self.graph.egraph[class].data.value.get_or_insert(value);
+        self.graph.data_mut(class).value.get_or_insert(value);
         class
     }
 
@@ -138,7 +146,7 @@ impl Encoder<'_> {
             self.graph.add(Node::new(Kind::Load, self.body[inst.args[1]].ty, &[current.state, args[0]]));
         }
         if inst.op.is_plain_load() || inst.op.is_plain_store() {
-            self.graph.egraph[args[0]].data.accesses.push(value);
+            self.graph.data_mut(args[0]).accesses.push(value);
         }
         if effects.lanes == Lanes::Active {
             self.note_gathering(block, current);

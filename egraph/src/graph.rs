@@ -1,6 +1,6 @@
 //! A body's e-graph, with the ties between the two.
 
-use crate::classes::{Classes, fold};
+use crate::classes::{Classes, data, fold};
 use crate::{ClassData, Facts, Kind, Node};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use egg::{EGraph, Id};
@@ -69,11 +69,22 @@ impl Graph {
     }
 
     pub fn data(&self, class: Id) -> &ClassData {
-        &self.egraph[class].data
+        data(&self.egraph, class)
+    }
+
+    pub(crate) fn data_mut(&mut self, class: Id) -> &mut ClassData {
+        let root = self.find(class);
+        &mut self.egraph.analysis.table[usize::from(root)]
     }
 
     pub fn nodes(&self, class: Id) -> &[Node] {
-        &self.egraph[class].nodes
+        let root = self.find(class);
+        let first = self.node(root);
+        // Most classes have one node, which saves looking into egg's table.
+        if !self.data(root).is_merged && first.args.iter().all(|&arg| self.find(arg) == arg) {
+            return std::slice::from_ref(first);
+        }
+        &self.egraph[root].nodes
     }
 
     /// The node that was added under this id. Ids count up from zero.
@@ -157,7 +168,8 @@ impl Graph {
 
     /// Restores congruence after unions.
     pub fn rebuild(&mut self) {
-        self.egraph.rebuild();
+        // egg times this for its log, and a real clock first spins for up to 200 ms to calibrate itself.
+        quanta::with_clock(&quanta::Clock::mock().0, || self.egraph.rebuild());
     }
 
     /// What a class at the top of `join` is at the end of one predecessor, if the graph has that class.
