@@ -19,9 +19,16 @@ define i32 @tied(i32 %x) {
   ret i32 %sum
 }
 
+define i32 @tied_in_place(i32 %x) {
+  ; NOT: mov.b32
+  %r = call i32 asm "add.s32 $0, $1, 1;", "=r,0"(i32 %x)
+  %s = call i32 asm "add.s32 $0, $1, 2;", "=r,0"(i32 %r)
+  ret i32 %s
+}
+
 define void @escapes_and_no_result() {
-  ; CHECK: $L2: // 100% $
-  ; CHECK: $L3: // 100% $
+  ; CHECK: $L4: // 100% $
+  ; CHECK: $L5: // 100% $
   call void asm "$$L${:uid}: // 100% $$", ""()
   call void asm "$$L${:uid}: // 100% $$", ""()
   ret void

@@ -51,6 +51,31 @@ fn handwritten_kernels_compute_the_same_as_read_written_and_optimized() {
     }
 }
 
+#[test]
+fn a_tied_operand_overwrites_only_what_is_not_needed() {
+    let llvm = r#"target triple = "nvptx64-nvidia-cuda"
+define ptx_kernel void @k(ptr %out) {
+entry:
+  %zero = load i32, ptr %out
+  %one = call i32 asm "add.s32 $0, $0, 1; add.s32 $0, $0, $2;", "=r,0,r"(i32 %zero, i32 %zero)
+  br label %loop
+loop:
+  %sum = phi i32 [%one, %entry], [%next, %loop]
+  %two = call i32 asm "add.s32 $0, $0, 1;", "=r,0"(i32 %one)
+  %pair = call {i32, i32} asm "add.s32 $0, $0, $4; add.s32 $1, $1, 10;", "=r,=r,0,1,r"(i32 %sum, i32 %sum, i32 %two)
+  %next = extractvalue {i32, i32} %pair, 0
+  %again = icmp ult i32 %next, 6
+  br i1 %again, label %loop, label %end
+end:
+  %other = extractvalue {i32, i32} %pair, 1
+  %second = getelementptr i32, ptr %out, i32 1
+  store i32 %next, ptr %out
+  store i32 %other, ptr %second
+  ret void
+}"#;
+    assert_eq!(words_after(&common::compile(llvm, &["-O0"]).stdout, "k"), [7, 15, 0, 0]);
+}
+
 /// The executor runs an asm from its text, with no code of the reader's.
 #[test]
 fn lifted_instructions_mean_what_the_executor_makes_of_their_text() {
@@ -186,12 +211,9 @@ fn a_later_version_with_its_own_gpu_and_instructions_goes_through() {
     // It may read and write every register that it names, so the stores take those.
     let (before, after) = written.split_once("transmute.sync.u32 ").unwrap();
     let registers: Vec<_> = after.split(", ").take(2).collect();
-    assert!(
-        registers
-            .iter()
-            .all(|name| before.contains(&format!("mov.b32 {name}, ")) && after.contains(&format!("], {name};"))),
-        "{written}"
-    );
+    for (name, source) in registers.iter().zip(["%novel_id", "["]) {
+        assert!(before.contains(&format!("{name}, {source}")) && after.contains(&format!("], {name};")), "{written}");
+    }
     assert_eq!(written.matches("ld.global").count(), 1);
 }
 

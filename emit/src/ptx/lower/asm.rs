@@ -15,8 +15,9 @@ struct Operand {
 }
 
 impl Lowering<'_> {
-    pub(super) fn asm(&self, id: AsmId) -> Result<Vals> {
+    pub(super) fn asm(&mut self, id: AsmId) -> Result<Vals> {
         let (inst, code, asm) = (self.inst(), self.code, &self.unit.module.asms[id]);
+        let mut tied_registers = Vec::new();
         let (mut operands, mut args) = (Vec::<Operand>::new(), inst.args.iter().copied());
         for constraint in asm.constraints.split(',').filter(|c| !c.is_empty() && !c.starts_with('~')) {
             let mut arg =
@@ -35,7 +36,12 @@ impl Lowering<'_> {
                     value if value.bits == 128 => {
                         code.line(format_args!("mov.b128 {text}, {}", code.quad(Some(value))))
                     }
-                    value => code.assign(output, value),
+                    // `ptxas` waits for an asynchronous instruction such as `wgmma` before any copy of its registers.
+                    value => {
+                        self.end_chunk(self.current, None, Vec::new());
+                        self.move_into(self.current, &[output], Some([value].into_iter().collect()), true);
+                        tied_registers.extend(output.as_register());
+                    }
                 }
                 Operand { text, output: None }
             } else {
@@ -48,6 +54,10 @@ impl Lowering<'_> {
         match self.unit.module.listing {
             Some(_) => code.verbatim(format_args!("\t{text}\n")),
             None => code.verbatim(format_args!("\t// begin inline asm\n\t{text}\n\t// end inline asm\n")),
+        }
+
+        if !tied_registers.is_empty() {
+            self.end_chunk(self.current, None, tied_registers);
         }
 
         let outputs: Vec<_> = operands.iter().filter_map(|operand| Some((operand.output?, &operand.text))).collect();

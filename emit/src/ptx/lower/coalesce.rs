@@ -1,9 +1,9 @@
-//! Removes the moves that phis need, by giving both ends one register where their lives allow it. `ptxas` leaves some
-//! of them in loops otherwise.
+//! Removes the moves that phis and tied asm operands need, by giving both ends one register where their lives allow it.
+//! `ptxas` leaves some of them in loops otherwise.
 //!
-//! It works on the finished text. A register that a move sets is set by nothing else. Any other is set on the first
-//! line that names it, and every later line only reads it, except within a chunk that has labels or inline asm: such
-//! a chunk counts as one instruction that writes before it has read everything.
+//! It works on the finished text. A register that a move sets is set by nothing else, except the asm that it is
+//! tied to. Any other is set on the first line that names it, and every later line only reads it, except within a chunk
+//! that has labels or inline asm: such a chunk counts as one instruction that writes before it has read everything.
 
 use super::super::code::Register;
 use super::Chunk;
@@ -16,7 +16,7 @@ use warpsat_ir::{Block, Body, Map};
 const VISITS: usize = 50_000;
 const VISITS_PER_LINE: usize = 2;
 
-/// A chunk that only sets one register of a phi.
+/// A chunk that only sets one register of a phi or an asm.
 #[derive(Clone, Copy)]
 pub struct Move {
     pub to: Register,
@@ -79,14 +79,18 @@ struct Timeline {
 impl Timeline {
     fn record(&mut self, block: Block, chunk: &Chunk, text: &str) {
         self.now += 2;
-        if let Some(Move { to, from, .. }) = chunk.phi_move {
+        if let Some(Move { to, from, .. }) = chunk.copy {
             let content = from.map_or(Content::Constant(self.now), Content::Of);
             for (register, writes) in from.map(|from| (from, None)).into_iter().chain([(to, Some(content))]) {
                 self.mentions.entry(register).or_default().push(Mention { block, time: self.now, writes });
             }
             return;
         }
-        let is_indivisible = text.contains(":\n") || text.contains("inline asm");
+        for &register in &chunk.tied {
+            let mention = |writes| Mention { block, time: self.now, writes };
+            self.mentions.entry(register).or_default().extend([None, Some(Content::Of(register))].map(mention));
+        }
+        let is_indivisible = !chunk.tied.is_empty() || text.contains(":\n") || text.contains("inline asm");
         for line in text.lines() {
             self.now += 2 * u32::from(!is_indivisible);
             for (_, register) in Register::all_in(line) {
@@ -153,7 +157,7 @@ fn unite(life: &mut Life, other: &Life) -> bool {
 
 /// `blocks` has the chunks of each reachable block, dominators first.
 pub fn coalesce(body: &Body, blocks: &[(Block, Vec<&Chunk>)], text: &str) -> Renaming {
-    let all_moves = blocks.iter().flat_map(|block| &block.1).filter_map(|chunk| chunk.phi_move);
+    let all_moves = blocks.iter().flat_map(|block| &block.1).filter_map(|chunk| chunk.copy);
     let mut moves: Vec<_> = all_moves.filter_map(|step| Some((step.repeats, step.to, step.from?))).collect();
     let (mut renaming, mut timeline) = (Renaming::default(), Timeline::default());
     if moves.is_empty() {

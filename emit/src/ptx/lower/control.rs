@@ -6,7 +6,7 @@
 
 use super::super::code::{Val, Vals, put};
 use super::coalesce::Move;
-use super::{Chunk, Lowering, label};
+use super::{Lowering, label};
 use crate::scalars::*;
 use warpsat_ir::{Block, Op, Opcode, Value};
 
@@ -37,14 +37,14 @@ impl Lowering<'_> {
         }
     }
 
-    /// Moves values, or undefined ones, into registers of a phi. Each move is a chunk, so that it can be dropped.
-    fn move_into(&mut self, phi: Value, targets: &[Val], values: Option<Vals>, repeats: bool) {
+    /// Moves values, or undefined ones, into registers of a phi or an asm. Each move is a chunk, so that it can be dropped.
+    pub(super) fn move_into(&mut self, owner: Value, targets: &[Val], values: Option<Vals>, repeats: bool) {
         let mut sources = values.into_iter().flatten().flat_map(Val::words);
         for target in targets.iter().flat_map(|target| target.words()) {
-            let (start, source) = (self.code.position(), sources.next());
+            let source = sources.next();
             source.inspect(|&source| self.code.assign(target, source));
-            let phi_move = target.as_register().map(|to| Move { to, from: source.and_then(Val::as_register), repeats });
-            self.chunks.push(Chunk { owner: phi, text: start..self.code.position(), phi_move });
+            let copy = target.as_register().map(|to| Move { to, from: source.and_then(Val::as_register), repeats });
+            self.end_chunk(owner, copy, Vec::new());
         }
     }
 

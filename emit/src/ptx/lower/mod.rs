@@ -9,7 +9,6 @@ mod address;
 mod asm;
 mod call;
 mod coalesce;
-
 mod control;
 mod facts;
 mod frame;
@@ -18,7 +17,7 @@ mod math;
 mod nvvm;
 mod values;
 
-use super::code::{Address, Code, Label, Vals, put};
+use super::code::{Address, Code, Label, Register, Vals, put};
 use super::{Result, Unit, unsupported};
 use crate::scalars::*;
 use crate::shape::MOST_PARTS;
@@ -33,7 +32,9 @@ use warpsat_ir::{Aggregate, Block, Body, Diagnostic, Function, FunctionId, Index
 struct Chunk {
     owner: Value,
     text: Range<usize>,
-    phi_move: Option<coalesce::Move>,
+    copy: Option<coalesce::Move>,
+    /// The registers that its inline asm both reads and sets.
+    tied: Vec<Register>,
 }
 
 /// The values that each value's lowering has read, as linked lists.
@@ -133,13 +134,18 @@ impl<'a> Lowering<'a> {
     }
 
     fn chunk<T>(&mut self, owner: Value, write: impl FnOnce(&mut Self) -> T) -> T {
-        let start = self.code.position();
         self.current = owner;
         let result = write(self);
-        if self.code.position() > start {
-            self.chunks.push(Chunk { owner, text: start..self.code.position(), phi_move: None });
-        }
+        self.end_chunk(owner, None, Vec::new());
         result
+    }
+
+    /// Makes a chunk of the text since the last one.
+    fn end_chunk(&mut self, owner: Value, copy: Option<coalesce::Move>, tied: Vec<Register>) {
+        let text = self.chunks.last().map_or(0, |last| last.text.end)..self.code.position();
+        if !text.is_empty() || copy.is_some() {
+            self.chunks.push(Chunk { owner, text, copy, tied });
+        }
     }
 
     /// Records that the current chunk needs the value's.
@@ -257,7 +263,7 @@ impl<'a> Lowering<'a> {
                 out.push_str("\t.pragma \"nounroll\";\n");
             }
             let mut last = None;
-            for chunk in live(block).filter(|chunk| !chunk.text.is_empty() && !chunk.phi_move.is_some_and(is_idle)) {
+            for chunk in live(block).filter(|chunk| !chunk.text.is_empty() && !chunk.copy.is_some_and(is_idle)) {
                 self.unit.files.locate(self.unit.module, self.body[chunk.owner].location, &mut last, out);
                 renaming.append(&text[chunk.text.clone()], out);
             }
