@@ -84,7 +84,9 @@ impl Words<'_> {
             let object = match (self.object)(value) {
                 Some(Object::Variable(id)) => format!("`{}`", plain_name(&module.variables[id].symbol.name)),
                 Some(Object::Param(index) | Object::OwnParam(index)) => {
-                    match &self.body[self.body.params[index as usize]].name {
+                    // Compilers number the parameters in PTX, behind the whole mangled name.
+                    let numbered = format!("{}_param_{index}", self.context.function.symbol.name);
+                    match self.body[self.body.params[index as usize]].name.as_deref().filter(|&name| name != numbered) {
                         Some(name) => format!("`{}`", name.escape_debug()),
                         None => format!("parameter {}", index + 1),
                     }

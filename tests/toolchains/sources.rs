@@ -13,7 +13,7 @@ fn cuda_goes_through_nvcc_on_every_command() {
         |arguments: &[&str]| succeed(warpsat(arguments).arg("examples/gemm_naive.cu").current_dir(path("")), "").stdout;
     let ptx = on_gemm(&["opt", "--target", "sm_90"]);
     assert!(ptx.contains(".target sm_90") && ptx.contains(".maxnreg") && !ptx.contains(".loc"), "{ptx}");
-    assert!(on_gemm(&["explain"]).contains("gemm_naive.cu:7"));
+    assert!(on_gemm(&["explain"]).contains("store to parameter 6 (gemm_naive.cu:7)"));
     let launch = "--launch=tests/kernels/everyday/gemm_naive.json";
     assert!(on_gemm(&["run", launch]).contains("361 x f32"));
     assert!(on_gemm(&["check", launch, "--launches=3"]).contains("This is testing"));
@@ -85,11 +85,13 @@ fn the_compiler_s_errors_reach_the_user() {
 }
 
 #[test]
-fn the_output_never_takes_a_source_file_s_place() {
+fn the_output_never_takes_the_place_of_a_source_file_or_a_binary() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("k.cu"), SCALED).unwrap();
-    let message = refusal(warpsat(&["opt", "k.cu", "-o", "k.cu", "--", "-DFACTOR=2"]).current_dir(&folder), b"");
-    assert!(message.contains("neither source files nor bitcode"), "{message}");
+    for name in ["k.cu", "k.cubin"] {
+        let message = refusal(warpsat(&["opt", "k.cu", "-o", name, "--", "-DFACTOR=2"]).current_dir(&folder), b"");
+        assert!(message.contains("neither source files nor binaries"), "{message}");
+    }
     assert_eq!(fs::read_to_string(folder.path().join("k.cu")).unwrap(), SCALED);
 }
 

@@ -34,10 +34,13 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     Ok(bytes)
 }
 
+const BINARY_EXTENSIONS: [&str; 5] = ["bc", "cubin", "fatbin", "hsaco", "o"];
+
 pub fn write(path: &Path, text: &(impl AsRef<[u8]> + ?Sized)) -> Result<(), Diagnostic> {
-    if Language::of(path).is_some() || path.extension().is_some_and(|extension| extension == "bc") {
-        let help = "give the output another name, such as kernel.ptx or kernel.ll";
-        return Err(Diagnostic::new(Span::default(), "warpsat writes neither source files nor bitcode", help));
+    let is_binary = |extension| BINARY_EXTENSIONS.iter().any(|&binary| extension == binary);
+    if Language::of(path).is_some() || path.extension().is_some_and(is_binary) {
+        let help = "give the output another name, such as kernel.ptx or kernel.ll; `warpsat nvcc` builds binaries";
+        return Err(Diagnostic::new(Span::default(), "this command writes neither source files nor binaries", help));
     }
     let result = if path == STANDARD { write_all(io::stdout().lock(), text) } else { replace(path, text) };
     match result {

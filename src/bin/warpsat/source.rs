@@ -58,7 +58,7 @@ impl Input {
 #[derive(Args)]
 #[command(about = None, long_about = None)]
 pub struct Reader {
-    /// The GPU, from sm_70 to sm_120, or such as gfx942 [default: the input's]
+    /// The GPU, from sm_70 to sm_121, or such as gfx942 [default: the input's]
     #[arg(long, value_name = "GPU", help_heading = "Input")]
     target: Option<String>,
     /// The nvcc or clang that compiles a source file [default: nvcc for CUDA, else the newest clang]
