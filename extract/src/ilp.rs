@@ -3,7 +3,7 @@
 //! Values that every selection needs in their one form are paid anyway. Without them the problem falls into small
 //! parts that share nothing, and each is solved alone.
 
-use crate::{Extractor, Problem, Selection};
+use crate::{Extractor, Form, Problem, Selection};
 use microlp::{ComparisonOp, OptimizationDirection, SolveOptions, Variable};
 use std::collections::BTreeMap;
 use warpsat_ir::Map;
@@ -29,7 +29,10 @@ fn unavoidable(problem: &Problem) -> Vec<bool> {
     problem.roots.iter().for_each(|&root| all[root] = true);
     for (value, forms) in problem.values.iter().enumerate().rev() {
         if all[value] {
-            let common = forms[0].needs.iter().filter(|need| forms.iter().all(|form| form.needs.contains(need)));
+            // Another form is mostly a new instruction on the same operands.
+            let only_form = |&need: &usize| if let [form] = &problem.values[need][..] { &form.needs[..] } else { &[] };
+            let reaches = |form: &Form, need| form.needs.iter().any(|own| own == need || only_form(own).contains(need));
+            let common = forms[0].needs.iter().filter(|need| forms.iter().all(|form| reaches(form, need)));
             common.for_each(|&need| all[need] = true);
         }
     }
@@ -85,10 +88,12 @@ impl Part<'_> {
         let values = || self.values.iter().copied();
         let greedy: f64 = values().filter(|&value| self.needed[value]).map(|value| forms_of(value)[0].cost).sum();
         let count: usize = values().map(|value| forms_of(value).len()).sum();
+        let cheapest = |value: usize| forms_of(value).iter().map(|form| form.cost).fold(f64::INFINITY, f64::min);
+        let least: f64 = values().filter(|&value| self.unavoidable[value]).map(cheapest).sum();
         if count == self.values.len() || greedy == 0.0 {
             return (Vec::new(), greedy);
         } else if count > MAX_FORMS {
-            return (Vec::new(), 0.0);
+            return (Vec::new(), least);
         }
 
         // Costs are shares of the greedy one, since frequencies span many orders of magnitude. A form that alone costs
@@ -125,7 +130,7 @@ impl Part<'_> {
             }
         }
         (options.node_limit, options.warm_start) = (Some(limit), Some(start));
-        let Ok(outcome) = model.solve_with(options) else { return (Vec::new(), 0.0) };
+        let Ok(outcome) = model.solve_with(options) else { return (Vec::new(), least) };
         let form_of = |value| {
             Some((
                 value,
@@ -138,7 +143,7 @@ impl Part<'_> {
         let cost: f64 = found.iter().map(|&(value, form)| forms_of(value)[form].cost).sum();
         let (better, cost) =
             if outcome.solution().is_some() && cost < greedy * MARGIN { (found, cost) } else { (Vec::new(), greedy) };
-        let bound = outcome.stats().best_bound.map_or(0.0, |share| (share * greedy).clamp(0.0, cost));
+        let bound = outcome.stats().best_bound.map_or(least, |share| (share * greedy).max(least).min(cost));
         (better, if outcome.is_optimal() { cost } else { bound })
     }
 }
@@ -146,7 +151,7 @@ impl Part<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Form, Tree};
+    use crate::Tree;
     use fastrand::Rng;
 
     fn random_problem(seed: u64, size: usize) -> Problem {
