@@ -5,11 +5,12 @@
 
 use crate::{Extractor, Form, Problem, Selection};
 use microlp::{ComparisonOp, OptimizationDirection, SolveOptions, Variable};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use warpsat_ir::Map;
 
 /// A part with more forms keeps the greedy choice, and counts toward the gap.
 const MAX_FORMS: usize = 4000;
+const MAX_MUSTS: usize = 16;
 /// The greedy choice stays unless another costs less than this share of it.
 const MARGIN: f64 = 1.0 - 1e-9;
 
@@ -25,15 +26,19 @@ impl Ilp {
 
 /// The values that all selections need.
 fn unavoidable(problem: &Problem) -> Vec<bool> {
+    // For each value, the nearest of those that it needs in any form, directly or not.
+    let mut musts = Vec::<BTreeSet<usize>>::new();
+    for forms in &problem.values {
+        let of_form =
+            |form: &Form| form.needs.iter().flat_map(|need| musts[*need].iter().chain([need])).copied().collect();
+        let common = forms.iter().map(of_form).reduce(|a: BTreeSet<usize>, b| &a & &b).unwrap_or_default();
+        musts.push(common.into_iter().rev().take(MAX_MUSTS).collect());
+    }
     let mut all = vec![false; problem.values.len()];
     problem.roots.iter().for_each(|&root| all[root] = true);
-    for (value, forms) in problem.values.iter().enumerate().rev() {
+    for (value, needs) in musts.iter().enumerate().rev() {
         if all[value] {
-            // Another form is mostly a new instruction on the same operands.
-            let only_form = |&need: &usize| if let [form] = &problem.values[need][..] { &form.needs[..] } else { &[] };
-            let reaches = |form: &Form, need| form.needs.iter().any(|own| own == need || only_form(own).contains(need));
-            let common = forms[0].needs.iter().filter(|need| forms.iter().all(|form| reaches(form, need)));
-            common.for_each(|&need| all[need] = true);
+            needs.iter().for_each(|&need| all[need] = true);
         }
     }
     all

@@ -100,13 +100,15 @@ fn prove(context: Context, body: &Body, settings: Settings, text: &str, subjects
     }
     let classes = [graph.try_class(subjects[0])?, graph.try_class(subjects[1])?];
     let [a, b] = subjects.map(|value| prover.subject(&graph, value, name(value).unwrap_or_default()));
+    let subjects = [(a, classes[0]), (b, classes[1])];
+    prover.catch_up(&graph, subjects);
     let work = &mut vec![Work::default(); settings.rules.all().len()];
     let mut journal = Journal { work, is_timed: false, listener: Some(&mut prover), forced: None };
     saturate(&mut graph, &facts, body, settings.rules, settings.search(), &mut journal);
     if graph.find(classes[0]) != graph.find(classes[1]) || graph.is_contradictory() {
         return None;
     }
-    prover.catch_up(&graph, [(a, classes[0]), (b, classes[1])]);
+    prover.catch_up(&graph, subjects);
     let mut egraph = prover.egraph;
     if egraph.find(a) != egraph.find(b) {
         egraph.union_trusted(a, b, "steps that were not recorded");
