@@ -60,16 +60,19 @@ impl<'a> LoopView<'a> {
     /// A phi that grows in one step.
     pub fn counter(self, phi: Value) -> Option<Counter> {
         let (start, steps) = self.steps(phi)?;
-        if let [(next, step)] = steps[..] { Some(Counter { start, next, step }) } else { None }
+        let [(next, step)] = steps[..] else { return None };
+        (self.body[next].op != Opcode::Sub.into()).then_some(Counter { start, next, step })
     }
 
-    /// A phi that grows by the same amount in every iteration: its start, and each sum with what it adds, from the
-    /// last. There are several where a producer has unrolled the loop, and goes from each access to the next.
+    /// A phi that grows by the same amount in every iteration: its start, and each sum with what it adds or subtracts,
+    /// from the last. There are several where a producer has unrolled the loop, and goes from each access to the next.
     pub fn steps(self, phi: Value) -> Option<(Value, Steps)> {
         let (body, (start, mut sum), mut steps) = (self.body, self.around(phi)?, SmallVec::new());
         while steps.len() < MAX_STEPS {
             let (from, step) = match (body[sum].op, &body[sum].args[..]) {
-                (Op::Math(Opcode::Add) | Op::PtrAdd { .. }, &[from, step]) if self.is_outside(step) => (from, step),
+                (Op::Math(Opcode::Add | Opcode::Sub) | Op::PtrAdd { .. }, &[from, step]) if self.is_outside(step) => {
+                    (from, step)
+                }
                 (Op::Math(Opcode::Add), &[step, from]) if self.is_outside(step) => (from, step),
                 _ => return None,
             };

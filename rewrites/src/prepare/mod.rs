@@ -55,7 +55,7 @@ pub fn prepare(context: Context, body: &mut Body) -> Prepared {
     done
 }
 
-/// Writes sums as `add`, the one form that counters and addresses are recognized in.
+/// Writes sums as `add` and differences as `sub`, the forms that counters and addresses are recognized in.
 fn make_sums(body: &mut Body) {
     let known = known_bits(body, &Dominators::new(body));
     let insts: Vec<_> = body.insts().map(|(_, value)| value).collect();
@@ -66,6 +66,12 @@ fn make_sums(body: &mut Body) {
         match (inst.op, &inst.args[..]) {
             (Op::Math(Opcode::Or), &[a, b]) if inst.ty.word_bits() > Some(1) && is_disjoint(a, b) => {
                 (body[value].op, body[value].flags) = (Opcode::Add.into(), Flags::NSW | Flags::NUW);
+            }
+            // LLVM writes `n - 2 - j` for an even `j` with `j ^ -2`.
+            (Op::Math(Opcode::Xor), &[a, b])
+                if body.signed(b).is_some_and(|bits| bits < -1 && known[a].max() & !bits as u64 == 0) =>
+            {
+                (body[value].op, body[value].args) = (Opcode::Sub.into(), [b, a][..].into());
             }
             (Op::Math(Opcode::Sub), &[_, b]) => {
                 let Some(amount) = body.signed(b) else { continue };

@@ -140,7 +140,8 @@ impl<'a> Bounds<'a> {
 
     /// Has the test show that an interval lies in `-2^bits..2^bits`.
     fn within(&mut self, interval: Interval, bits: u32) -> Interval {
-        let is_input = interval.bits == bits && interval.low == interval.high && self.terms.is_extended(interval.low.0);
+        let is_input =
+            interval.bits == bits && interval.low == interval.high && self.terms.narrow(interval.low.0).is_some();
         if interval.bits < bits || is_input && interval.low.1 == 0 {
             return interval;
         }

@@ -88,10 +88,11 @@ impl Gate {
     pub fn walked_by(&mut self, view: LoopView, phi: Value) -> Option<usize> {
         view.body[phi].ty.space()?;
         let stream = Follower::new(view, &mut self.terms).stream(phi)?;
-        let is_exact = stream.position == Position::default() && stream.fits.is_empty();
-        self.groups
-            .iter()
-            .position(|group| is_exact && (group.base, group.walk, group.spread) == (stream.base, stream.walk, None))
+        self.groups.iter().position(|group| {
+            (group.base, group.walk, group.spread, Position::default())
+                == (stream.base, stream.walk, None, stream.position)
+                && stream.fits.iter().all(|fit| group.is_tested && group.fits.contains(fit))
+        })
     }
 
     /// Puts an access of a loop in a group, if its address has bounds.
@@ -191,9 +192,11 @@ impl Gate {
 
     /// Has the test show that a group's address is what its terms say.
     pub fn require_linear(&mut self, group: usize) {
-        self.groups[group].is_tested = true;
-        self.fits.append(&mut self.groups[group].fits);
-        self.conditions.append(&mut self.groups[group].conditions);
+        let group = &mut self.groups[group];
+        if !std::mem::replace(&mut group.is_tested, true) {
+            self.fits.extend(&group.fits);
+            self.conditions.append(&mut group.conditions);
+        }
     }
 
     /// The width in which two groups' addresses can be compared, and whether they must be made generic for it.

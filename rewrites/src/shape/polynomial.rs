@@ -64,6 +64,9 @@ impl Polynomial {
         match (opcode, by) {
             (Opcode::Add, _) => part(terms, 0).plus(&part(terms, 1), 1),
             (Opcode::Sub, _) => part(terms, 0).plus(&part(terms, 1), -1),
+            (Opcode::Xor, _) if terms.constant(args[1]) == Some(-1) => {
+                Self::single(ty, &[], -1).plus(&part(terms, 0), -1)
+            }
             (Opcode::Shl, Some(by)) => part(terms, 0).times(&Self::single(ty, &[], 1 << by)),
             (Opcode::Mul, _) => {
                 let (a, b) = (part(terms, 0), part(terms, 1));
@@ -99,6 +102,23 @@ impl Polynomial {
         (times, self.plus(unit, -times))
     }
 
+    /// The term that it is a multiple of.
+    pub fn only_term(&self) -> Option<Term> {
+        let (product, _) = self.leading().filter(|_| self.summands.len() == 1)?;
+        (product.len() == 1).then_some(product[0])
+    }
+
+    /// Its term, with the summands that are multiples of one term replaced where `replace` gives another.
+    pub fn replacing(mut self, terms: &mut Terms, mut replace: impl FnMut(&mut Terms, Term) -> Option<Term>) -> Term {
+        for (mut product, coefficient) in std::mem::take(&mut self.summands) {
+            if let [term] = &mut product[..] {
+                *term = replace(terms, *term).unwrap_or(*term);
+            }
+            self = self.with(product, coefficient);
+        }
+        self.term(terms)
+    }
+
     pub fn is_zero(&self) -> bool {
         self.summands.is_empty()
     }
@@ -131,6 +151,7 @@ fn operation(terms: &mut Terms, body: &Body, term: Term) -> Option<(Opcode, Smal
     let opcode = match body[value].op {
         Op::Math(Opcode::ZExt) if body[value].flags.contains(Flags::NNEG) => Opcode::SExt,
         Op::Math(opcode @ (Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl | Opcode::SExt)) => opcode,
+        Op::Math(Opcode::Xor) if body.signed(body[value].args[1]) == Some(-1) => Opcode::Xor,
         _ => return None,
     };
     Some((opcode, body[value].args.iter().map(|&arg| terms.input(body, arg)).collect()))

@@ -5,7 +5,7 @@
 
 use super::polynomial::Polynomial;
 use super::terms::{Term, Terms};
-use super::walk::{Position, Walk};
+use super::walk::{MAX_UNITS, Position, Walk};
 use warpsat_ir::analysis::LoopView;
 use warpsat_ir::evaluate::sign_extend;
 use warpsat_ir::{Flags, Op, Opcode, Space, Type, Value};
@@ -23,7 +23,7 @@ pub(super) struct Linear {
 
 /// The claim that a value stays in the signed range of its type, or in the non-negative part of that.
 /// For 64 bits, it is the range of 32.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Fit {
     pub walk: Walk,
     pub position: Position,
@@ -52,8 +52,33 @@ impl<'a> Follower<'a> {
 
     pub fn stream(mut self, pointer: Value) -> Option<Stream> {
         let (base, bytes) = self.pointer(pointer, false)?;
+        let bytes = self.with_whole_rows(bytes).unwrap_or(bytes);
+
         let (walk, position) = Walk::of(self.terms, self.view.body, bytes);
         i32::try_from(position.offset).is_ok().then_some(Stream { base, walk, position, fits: self.fits })
+    }
+
+    /// Takes rows out of the extensions in a step and a start: `sext(4 * n)` becomes `4 * sext(n)`, and `sext(i - n)`
+    /// becomes `sext(i) - sext(n)`. Strength reduction leaves those, and they hide that accesses are rows apart.
+    fn with_whole_rows(&mut self, bytes: Linear) -> Option<Linear> {
+        let (body, terms) = (self.view.body, &mut *self.terms);
+        let step = Polynomial::of(terms, body, bytes.step);
+        let narrow = terms.narrow(step.only_term()?).filter(|&narrow| terms.ty(narrow) == Type::I32)?;
+        let (_, unit) = Polynomial::of(terms, body, narrow).factor(MAX_UNITS)?;
+        let narrow_unit = unit.term(terms);
+        let mut split = |terms: &mut Terms, extended: Term| {
+            let narrow = terms.narrow(extended).filter(|&own| terms.ty(own) == Type::I32 && own != narrow_unit)?;
+            let (row, rest) = Polynomial::of(terms, body, narrow).divide(&unit, MAX_UNITS);
+            let (offset, rest) = (row != 0).then(|| rest.split_constant())?;
+            let [start, unit] = [rest.term(terms), narrow_unit].map(|term| terms.cast(Opcode::SExt, term, Type::I64));
+            let Linear { start, .. } = Walk { start, unit, stride: 0 }.linear(terms, Position { row, offset });
+            let walk = Walk { start, unit: terms.int(Type::I64, 1), stride: 0 };
+            self.fits.push(Fit { walk, position: Position { row: 0, offset }, non_negative: false });
+            Some(terms.with(Opcode::Add, start, offset))
+        };
+        let step = step.replacing(terms, &mut split);
+        let start = Polynomial::of(terms, body, bytes.start).replacing(terms, split);
+        Some(Linear { start, step, ..bytes })
     }
 
     /// A pointer of 64 bits, as a number.
@@ -135,9 +160,10 @@ impl<'a> Follower<'a> {
             (Op::Phi, _) => match self.view.steps(value) {
                 Some((start, steps)) => {
                     let zero = self.terms.int(inst.ty, 0);
-                    let step = steps.iter().fold(zero, |total, &(_, step)| {
+                    let step = steps.iter().fold(zero, |total, &(sum, step)| {
                         let step = self.terms.input(body, step);
-                        self.terms.binary(Opcode::Add, total, step)
+                        let opcode = if body[sum].op == Opcode::Sub.into() { Opcode::Sub } else { Opcode::Add };
+                        self.terms.binary(opcode, total, step)
                     });
                     Linear { step, ..self.integer(start)? }
                 }

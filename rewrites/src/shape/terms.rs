@@ -34,8 +34,9 @@ impl Terms {
         &self.forms[term].0
     }
 
-    pub fn is_extended(&self, term: Term) -> bool {
-        matches!(self.form(term), Form::Math(Opcode::SExt, _))
+    /// What a term is the sign extension of.
+    pub fn narrow(&self, term: Term) -> Option<Term> {
+        if let Form::Math(Opcode::SExt, args) = self.form(term) { Some(args[0]) } else { None }
     }
 
     pub fn ty(&self, term: Term) -> Type {

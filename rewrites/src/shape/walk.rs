@@ -10,7 +10,7 @@ use super::terms::{Term, Terms};
 use warpsat_ir::{Body, Inst, Opcode, Type, Value};
 
 /// Rows and strides stay below this, so that sums of them cannot wrap.
-const MAX_UNITS: i64 = 1 << 24;
+pub(super) const MAX_UNITS: i64 = 1 << 24;
 
 /// `start + iteration * stride * unit`, under wrapping arithmetic. For a constant step, the unit is 1.
 #[derive(Clone, Copy, PartialEq, Eq)]
