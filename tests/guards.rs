@@ -85,15 +85,18 @@ fn expect_fast_versions(text: &str) {
         warpsat::program(module, kernel).unwrap().run_for(&launch(threads, 200, [37, 2, 1]), 1_000_000).unwrap().counts
     };
     let accumulating = "strided reversed three_rows until_a_pointer rectangle triangle around_a_centre from_an_offset \
-        clamped masked masked_gather";
+        clamped masked masked_gather up_a_column";
     for kernel in accumulating.split_whitespace() {
         let [before, after] = [&input, &optimized].map(|module| counts(module, kernel, 1).stores[0].accesses);
         // Up to seven iterations are left over from the producer's unrolling, in a loop too short for a guard.
         assert!(after <= 8 && before > 12, "{kernel}: {before} stores, then {after}");
     }
     assert!(counts(&optimized, "shared_vector", 32).exchanges >= 32);
-    let [before, after] = [&input, &optimized].map(|module| counts(module, "from_the_second", 1).loads[0].accesses);
-    assert!(3 * after < 2 * before, "{before} loads, then {after}");
+    // Each loads two words an iteration, one of which the iteration before has had.
+    for kernel in ["from_the_second", "down_a_column", "turned_over"] {
+        let loads = counts(&optimized, kernel, 1).loads[0].accesses;
+        assert!(loads <= 44, "{kernel}: {loads} loads");
+    }
 }
 
 /// The counter passes its bound by wrapping, and then the clamped index falls on the sum.
@@ -116,5 +119,22 @@ fn a_counter_with_no_promise_is_tested_for_wraparound() {
         let [before, after] = [&input, &optimized].map(run);
         assert!(before.memory[0].bytes == after.memory[0].bytes, "from {first}");
         assert_eq!(after.counts.stores[0].accesses < before.counts.stores[0].accesses, is_fast, "from {first}");
+    }
+}
+
+/// `first + s` wraps, so the walk does not start `s` words after `first`.
+#[test]
+fn a_row_comes_out_of_an_extension_only_if_nothing_wraps() {
+    let text = "(warpsat 1) (kernel @k ((%a ptr) (%b ptr) (%n i32) (%first i32) (%s i32))
+      (var %at (ptradd (ptradd %a (sub 0 (sext i64 (add %first 2))) i32) (sext i64 (add %first %s)) i32))
+      (for %i 0 %n
+        (store %b (add (load i32 %b) (load i32 %at)))
+        (set %at (ptradd %at (sext i64 %s) i32))))";
+    let (input, optimized, _) = versions(text);
+    for (first, is_fast) in [(5, true), (i32::MAX, false)] {
+        let run = |module| warpsat::program(module, "k").unwrap().run(&launch(1, -9, [40, first, 2])).unwrap();
+        let [before, after] = [&input, &optimized].map(run);
+        assert_eq!(before.memory[0].bytes, after.memory[0].bytes);
+        assert_eq!(after.counts.stores[0].accesses == 1, is_fast);
     }
 }

@@ -104,3 +104,16 @@ KERNEL(shared_vector) {
 KERNEL(from_the_second) {
   for (int j = 1; j < n; j++) a[4 * m + j] = a[4 * m + j - 1] + b[4 * m + j];
 }
+
+// nvcc steps by `4 * s` or `-s` before it extends them, or subtracts; clang writes `n - 2 - i` with an xor.
+KERNEL(down_a_column) {
+  for (int i = 1; i < n; i++) a[i * s + m] = 3 * a[(i - 1) * s + m] + b[i * s + m];
+}
+
+KERNEL(up_a_column) {
+  for (int i = n - 1; i >= 0; i--) MIX(a[i * s + m]);
+}
+
+KERNEL(turned_over) {
+  for (int i = 0; i < n; i++) b[i * s + m] = a[(n - 1 - i) * s + m] + a[(n - i) * s + m];
+}

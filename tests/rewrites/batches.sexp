@@ -139,3 +139,11 @@
     (var %sum 0)
     (for %i 0 %n (set %sum (add %sum (mul %k (load i32 (ptradd %a (add tid.x %i) i32))))))
     (store (ptradd %out (add (mul %k %n) tid.x) i32) %sum)))
+
+; says: 1 loop batched
+(kernel @xor_that_subtracts ((%a ptr) (%b ptr) (%n i32))
+  (for %i 0 %n (store (ptradd %b %i i32) (load i32 (ptradd %a (add %n (xor (shl %i 1) -2)) i32)))))
+
+; not: batched
+(kernel @xor_that_swaps_neighbours ((%a ptr) (%b ptr) (%n i32))
+  (for %i 0 %n (store (ptradd %b %i i32) (load i32 (ptradd %a (add %n (xor %i -2)) i32)))))
