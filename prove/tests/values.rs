@@ -134,13 +134,19 @@ fn a_rule_that_only_takes_poison_away_is_no_equality() {
         ("(xor (xor ?x ?y) (xor ?y ?z)) => (xor ?x ?z)", true),
         ("(fsub :nnan ?x (fneg ?y)) => (fadd ?x ?y)", true),
     ] {
-        let verdict = test_value_rule(&Rule::parse("test", &format!("(rule test {text})")).unwrap()[0]);
-        assert_eq!(
-            (verdict.holds(), verdict.to_string().contains("a rule is an equality")),
-            (is_equality, !is_equality),
-            "{text}\n{verdict}"
-        );
+        let rule = &Rule::parse("test", &format!("(rule test {text})")).unwrap()[0];
+        for verdict in [test_value_rule(rule), prove_value_rule(rule, &Z3 { budget: 3, ..Z3::default() }).unwrap()] {
+            let found = (verdict.holds(), verdict.to_string().contains("a rule is an equality"));
+            assert_eq!(found, (is_equality, !is_equality), "{text}\n{verdict}");
+        }
     }
+    expect(&[
+        ("(extract-lane ?v ?i) => (extract-lane ?v (and ?i ?i))", "proved"),
+        (
+            "(extract-lane ?v ?i) => (extract-lane ?v (select (ult ?i 65536) ?i 0)) if (type ?i i32)",
+            "refuted: the left side is i1 poison",
+        ),
+    ]);
 }
 
 #[test]

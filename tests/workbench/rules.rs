@@ -156,6 +156,7 @@ fn rules_are_listed_and_shown() {
     let names =
         warpsat::rules::Rules::library().map(|rule| &*rule.name).chain(["mirror", "(writes-miss", "strengthen"]);
     names.for_each(|name| assert!(list.contains(&format!("\n  {name} ")), "{name}"));
+    assert!(list.contains("(udiv ?x ?y) if (sge ?x 0) (sge ?y 0)\n"));
     let shown = desk.succeed("rules show lanes").stdout;
     assert!(
         shown.contains("they are the lanes of the immediate dominator") && shown.contains("; A shuffle, a broadcast")

@@ -18,6 +18,7 @@ fn the_exact_extractor_sees_sharing_and_the_tree_one_does_not() {
     };
     let ((exact, line), (tree, other_line)) = (run("ilp"), run("tree"));
     assert_eq!((exact, tree, run("greedy").0), (2, 3, 3));
+    assert!(line.contains("1 value simplified; "), "{line}");
     assert!(line.contains("% of the greedy choice, with a gap of 0.00%") && !other_line.contains("gap"), "{line}");
 }
 

@@ -46,6 +46,10 @@ pub struct Query {
     assumptions: Vec<String>,
     /// When the side that is being encoded has undefined behaviour.
     faults: Vec<String>,
+    /// When it has poison from a fast-math flag or an `insert-lane`, neither of which the extractor ever adds.
+    harmless_poison: Vec<String>,
+    /// The numbers of the inputs that are constants.
+    constants: Vec<usize>,
     is_right_side: bool,
     computes_floats: bool,
     /// Each input that was read, with its number, type and index.
@@ -85,6 +89,8 @@ impl Query {
             names,
             assumptions,
             faults,
+            harmless_poison: Vec::new(),
+            constants: Vec::new(),
             is_right_side,
             computes_floats,
             inputs,
@@ -126,7 +132,10 @@ impl Query {
         let assumption = match question {
             // The typing has settled these.
             _ if question.is_about_types() => return Ok(()),
-            Question::Constant => format!("(not {})", self.side(subject, "")?.lane.poison),
+            Question::Constant => {
+                self.constants.extend(subject.input_number());
+                format!("(not {})", self.side(subject, "")?.lane.poison)
+            }
             Question::SameField | Question::OtherField => match (node(left, "extract"), node(subject, "insert")) {
                 (Some(read), Some(written)) => {
                     let relation = if question == Question::SameField { "=" } else { "distinct" };
@@ -165,15 +174,22 @@ impl Query {
         self.close(&format!("(and {} {formula})", join("and", true, &self.assumptions)))
     }
 
-    /// Both sides, and the formula for the right one not refining the left.
+    /// Both sides, and the formula for the right one not refining the left, or the left having poison of its own.
     ///
-    /// Where it does refine it, the two are equal whenever neither is poison, which is what a union claims.
+    /// A union lets the extractor put either side in the other's place. It only never gives up a constant, and takes
+    /// no operand that a value is not made of.
     pub fn violation(&mut self, left: &Typed, right: &Typed) -> Result<(Side, Side, String), Unknown> {
         let at = self.compared_index(left.ty);
         self.computes_floats = false;
         let (before, any_nan_will_do) = (self.side(left, &at)?, self.computes_floats);
         self.is_right_side = true;
+        let (harmless, read) = (std::mem::take(&mut self.harmless_poison), self.inputs.len());
         let after = self.side(right, &at)?;
+        let kept = self.inputs[read..].iter().map(|input| input.0).collect_vec();
+        let dropped = self.inputs[..read].iter().filter(|input| !kept.contains(&input.0)).map(|input| &input.3.poison);
+        let is_constant = kept.iter().all(|number| self.constants.contains(number));
+        let excused = any(dropped.chain(&harmless).chain([&after.lane.poison, &is_constant.to_string()]));
+        let has_own_poison = format!("(and {} (not {excused}))", before.lane.poison);
         let (a, b, sort) = (&before.lane.bits, &after.lane.bits, self.sort(left.ty));
         let mut alike = vec![format!("(= {a} {b})")];
         if let (Some(_), Form::Node(root)) = (sort.float, &left.form) {
@@ -182,7 +198,7 @@ impl Query {
             alike.push(format!("(and {} {})", self.has_flag(root, left.ty, Flags::NSZ), both("isZero")));
         }
         let differs = format!("(and (not {}) (or {} (not {})))", before.lane.poison, after.lane.poison, any(alike));
-        let formula = format!("(and (not {}) (or {} {differs}))", before.undefined, after.undefined);
+        let formula = format!("(and (not {}) (or {} {differs} {has_own_poison}))", before.undefined, after.undefined);
         Ok((before, after, formula))
     }
 
@@ -332,6 +348,7 @@ impl Query {
                     [position] => self.lane_index(position, ty)?,
                     _ => (self.field(node), "false".into()),
                 };
+                self.harmless_poison.push(poison.clone());
                 let (part, rest) = (self.lane(part, "")?, self.lane(whole, at)?);
                 Ok(self.choose(&format!("(= {at} {position})"), &part, &rest, &poison))
             }
@@ -415,7 +432,9 @@ impl Query {
             operands.map(|arg| from.to_float(&arg.bits)).chain(to.float.map(|_| to.to_float(&value))).collect_vec();
         for (flag, test) in [(Flags::NNAN, "isNaN"), (Flags::NINF, "isInfinite")] {
             let meets = any(floats.iter().map(|float| format!("(fp.{test} {float})")));
-            poison = format!("(or {poison} (and {} {meets}))", self.has_flag(node, ty, flag));
+            let broken = format!("(and {} {meets})", self.has_flag(node, ty, flag));
+            poison = format!("(or {poison} {broken})");
+            self.harmless_poison.push(broken);
         }
         if self.is_right_side && to.float.is_some() {
             let may_flip = self.has_flag(node, ty, Flags::NSZ);

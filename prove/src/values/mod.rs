@@ -29,6 +29,9 @@ const WIDTHS: [u32; 5] = [8, 16, 32, 64, 128];
 const CONSTANT_FAMILIES: [fn(u32) -> u128; 3] =
     [|bit| 1 << bit, |bit| u128::MAX >> (127 - bit), |bit| u128::MAX << bit];
 
+/// Ends a counterexample in which only the left side is poison.
+const BOTH_WAYS: &str = "; a rule is an equality, so the left may also take the place of the right";
+
 /// Why the search ends early.
 enum Stop {
     Verdict(Verdict),

@@ -1,7 +1,7 @@
 //! Testing a value rule on chosen numbers, with the reference executor's arithmetic. It needs no solver.
 
-use super::Stop;
 use super::typings::{Form, Node, Obstacle, Typed, Typing, declared_types, typings};
+use super::{BOTH_WAYS, Stop};
 use crate::Verdict;
 use fastrand::Rng;
 use itertools::Itertools;
@@ -103,10 +103,6 @@ fn parts(typed: &Typed) -> Vec<&Typed> {
     [typed].into_iter().chain(args.iter().flat_map(|arg| parts(arg))).collect()
 }
 
-fn number_of(typed: &Typed) -> Option<usize> {
-    if let Form::Input(number) = typed.form { Some(number) } else { None }
-}
-
 impl<'a> Trial<'a> {
     fn new(rule: &'a Rule, typing: &'a Typing) -> Result<Self, Obstacle> {
         let all = [&typing.left]
@@ -123,7 +119,7 @@ impl<'a> Trial<'a> {
         for condition in &rule.conditions {
             match condition {
                 Condition::Question(Question::Constant, args) => {
-                    constants.extend(number_of(&typing.variables[args[0]]))
+                    constants.extend(typing.variables[args[0]].input_number())
                 }
                 Condition::Question(question, _) if !question.is_about_types() => {
                     return Err(Obstacle::Unknown(format!("the question `{}` without z3", question.word())));
@@ -139,7 +135,7 @@ impl<'a> Trial<'a> {
             let floats = all.iter().filter(|other| other.ty == typed.ty);
             let floats = floats.filter_map(|other| if let Form::Float(bits) = other.form { Some(bits) } else { None });
             let edges = edge_values(typed.ty, &literals).into_iter().chain(floats).collect();
-            number_of(typed).map(|number| (number, typed.ty, edges, constants.contains(&number)))
+            typed.input_number().map(|number| (number, typed.ty, edges, constants.contains(&number)))
         };
         Ok(Self { rule, typing, inputs: all.iter().filter_map(input).unique_by(|input| input.0).collect() })
     }
@@ -193,10 +189,9 @@ impl<'a> Trial<'a> {
         })
     }
 
-    /// Whether the left side would bring poison if it took the place of the right, which a union allows. The extractor
-    /// never gives up a constant, adds no fast-math flag, and takes no operand that a value is not made of.
+    /// Whether the left side would bring poison in the place of the right. `Query::violation` has the same exceptions.
     fn has_own_poison(&self, right: &Typed, inputs: &Inputs) -> bool {
-        let kept = parts(right).into_iter().filter_map(number_of).collect_vec();
+        let kept = parts(right).into_iter().filter_map(Typed::input_number).collect_vec();
         let is_constant = self.inputs.iter().all(|&(number, .., is_constant)| is_constant || !kept.contains(&number));
         let drops_poison = inputs.values.iter().any(|(number, value)| value.is_err() && !kept.contains(number));
         let plain = Inputs { ignores_flags: true, ..inputs.clone() };
@@ -230,13 +225,13 @@ impl<'a> Trial<'a> {
         if self.typing.left.value(inputs, false).is_err()
             && self.typing.right.iter().all(|right| right.value(inputs, false).is_ok())
         {
-            sentence += "; a rule is an equality, so the left may also take the place of the right";
+            sentence += BOTH_WAYS;
         }
         if self.typing.types.contains(&Type::PTR) {
             return sentence;
         }
         let name = |number| {
-            let variable = self.typing.variables.iter().position(|typed| number_of(typed) == Some(number));
+            let variable = self.typing.variables.iter().position(|typed| typed.input_number() == Some(number));
             variable.map_or(format!("%any{number}"), |variable| self.rule.variables[variable].replacen('?', "%", 1))
         };
         let definitions = self.inputs.iter().map(|&(number, ty, ..)| {

@@ -19,6 +19,12 @@ pub struct Typed {
     pub form: Form,
 }
 
+impl Typed {
+    pub fn input_number(&self) -> Option<usize> {
+        if let Form::Input(number) = self.form { Some(number) } else { None }
+    }
+}
+
 pub enum Form {
     /// Any value, by a number of its own.
     Input(usize),

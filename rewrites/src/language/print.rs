@@ -29,13 +29,15 @@ impl Rule {
         }
     }
 
-    /// `PATTERN => RESULT`
-    pub fn sides(&self) -> String {
+    /// `PATTERN => RESULT`, and ` if CONDITIONS` unless it has none.
+    pub fn clauses(&self) -> [String; 2] {
         let result = match &self.action {
             Action::Equal(result) | Action::Step(result) => self.term_text(result),
             Action::Chain(edit) => edit.word().into(),
         };
-        format!("{} => {result}", self.term_text(&self.pattern))
+        let conditions: String = self.conditions.iter().map(|one| format!(" {}", self.condition_text(one))).collect();
+        let keyword = if conditions.is_empty() { "" } else { " if" };
+        [format!("{} => {result}", self.term_text(&self.pattern)), format!("{keyword}{conditions}")]
     }
 
     pub fn condition_text(&self, condition: &Condition) -> String {
@@ -71,12 +73,9 @@ impl fmt::Display for Rule {
             Action::Step(_) => "step",
             Action::Chain(_) => "chain",
         };
-        let head = format!("({keyword} {} {}", self.name, self.sides());
-        let conditions: String = self.conditions.iter().map(|one| format!(" {}", self.condition_text(one))).collect();
-        match head.len() + conditions.len() {
-            _ if conditions.is_empty() => write!(f, "{head})"),
-            ..LINE => write!(f, "{head} if{conditions})"),
-            _ => write!(f, "{head}\n  if{conditions})"),
-        }
+        let [sides, conditions] = self.clauses();
+        let head = format!("({keyword} {} {sides}", self.name);
+        let is_long = !conditions.is_empty() && head.len() + conditions.len() > LINE;
+        write!(f, "{head}{}{conditions})", if is_long { "\n " } else { "" })
     }
 }

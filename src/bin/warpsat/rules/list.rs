@@ -59,7 +59,7 @@ impl List {
                 let rules: String = group.iter().map(|rule| format!("{rule:#}\n")).collect();
                 format!("\n## {name}{note}\n\n{purpose}\n\n```lisp\n{rules}```\n")
             } else {
-                let row = |rule: &Rule| [rule.name.escape_debug().to_string(), rule.sides()];
+                let row = |rule: &Rule| [rule.name.escape_debug().to_string(), rule.clauses().concat()];
                 format!("{name}{note}\n{}\n", columns("  ", &Vec::from_iter(group.iter().map(row))))
             };
         }
