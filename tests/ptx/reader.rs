@@ -220,11 +220,23 @@ fn a_later_version_with_its_own_gpu_and_instructions_goes_through() {
 #[test]
 fn some_modules_stay_as_they_are_written() {
     let without_mask = format!("{GAINS}.func f() {{ .reg .b32 x; shfl.down.b32 x, x, 1, 31; }}\n");
+    let old_matrices = format!(
+        "{GAINS}.func f() {{ .reg .b32 x<4>; .reg .b64 p; wmma.store.d.sync.aligned.row.m16n16k16.f16 [p], {{x0, x1, x2, x3}}; }}\n"
+    );
     for (header, code, why) in [
         (".version 8.0\n.target sm_90, debug\n.address_size 64\n", GAINS, "debugging"),
         (".version 8.0\n.target sm_52\n.address_size 64\n", GAINS, "before sm_70"),
         (".version 6.3\n.target sm_75\n", GAINS, "32 bits"),
         (".version 6.3\n.target sm_75\n.address_size 64\n", &without_mask, "no mask"),
+        (".version 6.3\n.target sm_75\n.address_size 64\n", &old_matrices, "`wmma`"),
+        (HEADER, &format!(".global .b32 %wr0;\n{GAINS}"), "one of its names"),
+        (HEADER, &GAINS.replace("st.u32 [a+32], y", "st.f32 [a+32], a"), "another width"),
+        (
+            HEADER,
+            &GAINS.replace("st.u32 [a+32], y;", "to: .branchtargets L<2>; brx.idx y, to; L0: L1: ret;"),
+            "unusual target",
+        ),
+        (HEADER, ".func f(.param .align 8 .b32 x) { ret; }\n", "parameters"),
         (HEADER, &GAINS.replace("ld.u32 y, [a]", "add.u32 y, x, 0"), "nothing to gain"),
     ] {
         let text = format!("{header}{code}");
@@ -236,6 +248,28 @@ fn some_modules_stay_as_they_are_written() {
             .stdout;
     assert!(moved.starts_with(".version 7.8\n.target sm_90\n") && moved.matches("ld.global").count() == 1, "{moved}");
     common::assemble(&moved);
+}
+
+#[test]
+fn rare_forms_keep_their_meaning() {
+    for (code, expected) in [
+        ("add.u32 y, y, 7 % 4;", "7% 4"),
+        ("add.u32 y, y, 1; st.global.u32 words[y], x;", "add.s32 %wr1, %wr0, 1;\n\tst.global.u32 words[%wr1], %wr0;"),
+        ("{ .reg .b32 r<4>; mov.u32 r02, 55; add.u32 y, y, r2; }", ", 55;"),
+        (
+            "{ .reg .pred p; .reg .b64 c; setp.eq.u32 p, y, 0; cvta.const.u64 c, table; @p st.u32 [c], y; }",
+            "cvta.const",
+        ),
+        ("{ .reg .b64 s; ld.u64 s, [a+8]; cvta.shared.u64 s, s; st.u64 [a+8], s; }", "cvt.s64.s32"),
+        ("{ .reg .b64 s; ld.u64 s, [a+8]; cvta.to.shared.u64 s, s; st.u64 [a+8], s; }", "cvt.s64.s32"),
+        // The mask goes, so the quotient has to be small for any divisor.
+        ("and.b32 x, x, 255; div.u32 y, x, y; and.b32 y, y, 255;", "max.u32"),
+    ] {
+        let kernel = GAINS.replace("st.u32 [a+32], y;", &format!("{code} st.u32 [a+32], y;"));
+        let written = optimized(&format!("{HEADER}.global .u32 words[8];\n.const .u32 table[8];\n{kernel}"));
+        assert!(written.contains("Optimized by") && written.contains(expected), "{written}");
+        common::assemble(&written);
+    }
 }
 
 #[test]

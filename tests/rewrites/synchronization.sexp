@@ -156,3 +156,35 @@
 ; not: narrowed
 (kernel @reads_a_neighbour_block ((%theirs (ptr 7)) (%out ptr))
   (store @count (load i32 %theirs) :release :cluster))
+
+; never: barrier-needless
+(kernel @jobs_in_two_ifs ((%out ptr))
+  (if (ult tid.x 32) (then (barrier) (store (ptradd @tile tid.x i32) 1) (barrier)))
+  (if (uge tid.x 32) (then (barrier) (barrier) (store (ptradd %out tid.x i32) (load i32 @tile)))))
+
+; fires: barrier-needless
+(kernel @jobs_of_whole_blocks ((%out ptr))
+  (if (ult ctaid.x 32) (then (barrier) (store (ptradd @tile tid.x i32) 1) (barrier)))
+  (if (uge ctaid.x 32) (then (barrier) (barrier) (store (ptradd %out tid.x i32) (load i32 @tile)))))
+
+; never: barrier-needless
+(function @one_warp_s_job ((%out ptr)) void
+  (barrier)
+  (barrier)
+  (store %out (load i32 @tile)))
+
+; not: load reused
+; not: narrowed
+(kernel @plain_flag_before_a_fence ((%flag ptr) (%data ptr) (%out ptr :noalias))
+  (let %old (load i32 %data))
+  (if (ne (load i32 %flag) 0) (then (fence :seq_cst :device) (store %out (sub (load i32 %data) %old)))))
+
+; says: 1 load reused
+(kernel @no_flag_before_a_fence ((%flag i32) (%data ptr) (%out ptr :noalias))
+  (let %old (load i32 %data))
+  (if (ne %flag 0) (then (fence :seq_cst :device) (store %out (sub (load i32 %data) %old)))))
+
+; not: load
+(kernel @waits_for_a_plain_flag_in_its_block ((%out ptr))
+  (if (eq tid.x 0) (then (while (eq (load i32 @count) 0) (fence :seq_cst :block))))
+  (if (eq tid.x 32) (then (store @count 1))))

@@ -55,6 +55,9 @@ pub struct Facts<'m> {
     masked: Option<Set<Block>>,
     /// Each block that holds a barrier of any kind, with its first.
     barriers: Vec<(Block, Value)>,
+    /// One that some warps may reach while others wait at another.
+    skipped_barrier: OnceCell<Option<Value>>,
+
     /// The first instruction of each block that a thread may not get past.
     dead_ends: Map<Block, Value>,
     regions: RefCell<Map<Block, Option<Rc<Region>>>>,
@@ -98,6 +101,7 @@ impl<'m> Facts<'m> {
             origins,
             masked,
             barriers,
+            skipped_barrier: OnceCell::new(),
             dead_ends,
             removed: Set::default(),
             regions: RefCell::default(),

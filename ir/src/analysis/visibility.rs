@@ -6,7 +6,7 @@
 
 use super::{Context, Flow, Object, Origin, Origins, Place, Places};
 use crate::effects::{Effects, Lanes, Reach, Spaces};
-use crate::{Body, Map, Safeguard, Scope, Set, Space, Value};
+use crate::{Body, Map, Op, Safeguard, Scope, Set, Space, Value};
 use std::collections::BTreeMap;
 
 /// NVPTX's address space for the shared memory of any block of the cluster.
@@ -81,6 +81,34 @@ pub struct Visibility {
     frozen: Set<Object>,
 }
 
+/// The plain loads that decide a branch before a fence. Old code waits so for a flag. That is a race, but it works, and
+/// is left working.
+fn plain_flags(
+    body: &Body,
+    flow: &Flow,
+    places: &Places,
+    origins: &Origins,
+    events: &[(Event, Effects)],
+) -> Vec<(Event, Origin)> {
+    let is_fence = |(event, effects): &&(Event, Effects)| {
+        matches!(body[event.value].op, Op::Fence(_)) && effects.sync.ordering.acquires()
+    };
+    let Some((fence, _)) = events.iter().rfind(is_fence) else { return Vec::new() };
+    let mut work: Vec<Value> = flow.dominators.order().iter().map(|&block| body.terminator(block)).collect();
+    work.retain(|&end| body[end].op != Op::Return);
+    let (mut seen, mut flags) = (Set::default(), Vec::new());
+    while let Some(value) = work.pop() {
+        if !body[value].op.is_plain_load() {
+            work.extend(body[value].args.iter().filter(|&&arg| seen.insert(arg)));
+        } else if let Some(load) = places.get(value).map(|place| Event::new(flow, value, place))
+            && load.may_reach(fence)
+        {
+            flags.push((load, origins.of(body[value].args[0])));
+        }
+    }
+    flags
+}
+
 impl Visibility {
     pub fn new(context: Context, body: &Body, flow: &Flow, places: &Places, origins: &Origins) -> Self {
         let insts = flow.dominators.order().iter().flat_map(|&block| &body[block].insts);
@@ -103,7 +131,14 @@ impl Visibility {
             origins.reached(body, event.value, reach).is_some_and(|origin| origin.spaces.contains(Spaces::GLOBAL))
         };
         let polls = || events.iter().filter(|(event, effects)| effects.polls() && is_global(event, effects.reads));
-        let first_poll = polls().map(|entry| entry.0).min_by_key(|poll| poll.earliest);
+        let flags = plain_flags(body, flow, places, origins, &events);
+        let global_flag = flags
+            .iter()
+            .filter(|flag| flag.1.spaces.contains(Spaces::GLOBAL))
+            .map(|flag| flag.0)
+            .min_by_key(|flag| flag.earliest);
+        let first_poll = polls().map(|entry| entry.0).chain(global_flag).min_by_key(|poll| poll.earliest);
+        let flags: Set<Origin> = flags.into_iter().map(|flag| flag.1).collect();
 
         let mut seen = Set::default();
         let polled = polls()
@@ -137,7 +172,7 @@ impl Visibility {
                 .or_else(|| {
                     body.values.iter().find(|entry| entry.1.ty.space() == Some(CLUSTER_SHARED)).map(|entry| entry.0)
                 }),
-            global_signal: events.iter().find(signals).map(|entry| entry.0.value),
+            global_signal: events.iter().find(signals).map(|entry| entry.0).or(global_flag).map(|signal| signal.value),
             global_writes: global_writes().min_by_key(|write| write.earliest).zip(global_writes().next_back()),
             frozen: frozen.map(|(index, _)| Object::OwnParam(index)).collect(),
         };
@@ -152,7 +187,8 @@ impl Visibility {
                 if event.earliest < writes.first.earliest {
                     writes.first = event;
                 }
-                writes.published.extend(Some(event).filter(published));
+                let is_flag = || flags.iter().any(|&flag| origins.may_alias(flag, origin));
+                writes.published.extend(Some(event).filter(|event| published(event) || is_flag()));
             }
             if !effects.synchronizes() {
                 continue;

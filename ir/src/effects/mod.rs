@@ -211,6 +211,11 @@ impl<'m> EffectTable<'m> {
             Op::Load(access) if !access.is_plain() && self.module.listing.is_some() => {
                 (access, operand(inst.ty), operand(inst.ty))
             }
+            Op::Asm(_) if self.module.listing.is_some() => {
+                let effects = self.of_op(inst.op);
+                let only_polls = effects.polls() && effects.writes == Reach::Nothing;
+                return if only_polls { Effects { writes: effects.reads, ..effects } } else { effects };
+            }
             Op::Load(access) => (access, operand(inst.ty), Reach::Nothing),
             Op::Store(access) => (access, Reach::Nothing, operand(body[inst.args[1]].ty)),
             Op::Atomic(_, access) | Op::CompareExchange { access, .. } => {

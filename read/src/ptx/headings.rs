@@ -46,7 +46,8 @@ impl Passing {
         let (format, align) =
             (declared.format.filter(|_| declared.state == ".param" && !declared.is_unusual)?, declared.align());
         if declared.is_scalar() {
-            return matches!(format.bits, 32 | 64).then_some(Self::word(format.bits));
+            let is_plain = matches!(format.bits, 32 | 64) && align.bytes() * 8 == u64::from(format.bits);
+            return is_plain.then_some(Self::word(format.bits));
         }
         let size = declared.size().filter(|&size| size > 0 && format == Format::raw(8) && declared.lanes == 1)?;
         let word = align.at_offset(size | 4).bytes();

@@ -11,6 +11,7 @@ mod inline_asm;
 mod lexicon;
 mod lift;
 mod pointers;
+mod ranks;
 mod syntax;
 mod variables;
 
@@ -71,6 +72,10 @@ pub fn is_ptx(text: &str) -> bool {
     <Kind as logos::Logos>::lexer(text).next() == Some(Ok(Kind::Directive))
 }
 
+fn is_emitters_name(name: &str) -> bool {
+    name.starts_with("%w") || name.starts_with("$_L")
+}
+
 /// Reads PTX of any version.
 pub fn read(text: &str) -> Result<Module> {
     let mut module = Module { layout: DataLayout::parse(LAYOUT).unwrap_or_default(), ..Module::default() };
@@ -85,6 +90,7 @@ pub fn read(text: &str) -> Result<Module> {
     while reader.tokens.kind() != Kind::End {
         reader.item()?;
     }
+    reader.look_for_own_names();
     for (id, heading, position) in std::mem::take(&mut reader.bodies) {
         reader.definition(id, &heading, position)?;
     }
@@ -237,6 +243,13 @@ impl<'a> Reader<'a, '_> {
         Ok(())
     }
 
+    /// A new body's registers and labels would hide a variable or function of the same name.
+    fn look_for_own_names(&mut self) {
+        if self.unit.symbols.keys().any(|name| is_emitters_name(name)) {
+            self.listing.frozen = Some("one of its names starts with `%w` or `$_L`, as warpsat's own do");
+        }
+    }
+
     fn definition(&mut self, id: FunctionId, heading: &Heading<'a>, position: usize) -> Result<()> {
         // Without their masks, these exist only in versions older than the emitter's.
         let lacks_mask = |at| {
@@ -245,6 +258,10 @@ impl<'a> Reader<'a, '_> {
         };
         if self.tokens.inside(position).any(|at| self.tokens.kind_at(at + 1) == Kind::Directive && lacks_mask(at)) {
             self.listing.frozen = Some("it has a shuffle or a vote with no mask of lanes");
+        }
+        let has_old_matrices = |at| self.listing.version.0 < 65 && self.tokens.text_at(at) == "wmma";
+        if self.tokens.inside(position).any(has_old_matrices) {
+            self.listing.frozen = Some("it has `wmma` as PTX before 6.5 writes it");
         }
         self.tokens.position = position;
         let definition = self.listing.definitions.entry(id).or_default();

@@ -3,64 +3,15 @@
 //! An address is taken apart as far as it is clear which summand is the pointer. From there on it stays a cast of an
 //! integer, which may point anywhere.
 
+use super::ranks::{Rank, Ranks};
 use cranelift_entity::SecondaryMap;
-use warpsat_ir::analysis::Dominators;
 use warpsat_ir::{Body, Followers, Inst, Map, Module, Op, Opcode, Replacements, Space, Span, Type, Value};
-
-/// How much an integer looks like an address. In a sum, the greater is the pointer.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
-    #[default]
-    Constant,
-    /// Scaled or extended, as an offset is.
-    Offset,
-    /// A parameter or a loaded value, perhaps with offsets added.
-    Unknown,
-    /// The address of a variable or the result of `cvta`, perhaps with offsets added.
-    Pointer,
-    /// Any other function of such an address. Added to a pointer, it may lead into another object.
-    Mixed,
-}
-
-fn ranks(body: &Body) -> SecondaryMap<Value, Rank> {
-    use Opcode::*;
-    let mut ranks = SecondaryMap::<Value, Rank>::new();
-    body.params.iter().for_each(|&param| ranks[param] = Rank::Unknown);
-    let (dominators, mut changed) = (Dominators::new(body), true);
-    while std::mem::take(&mut changed) {
-        for &value in dominators.order().iter().flat_map(|&block| &body[block].insts) {
-            let inst = &body[value];
-            let operands = inst.args.iter().filter(|&&arg| body[arg].ty != Type::BOOL).map(|&arg| ranks[arg]);
-            let (highest, addresses) =
-                (operands.clone().max().unwrap_or_default(), operands.filter(|&rank| rank >= Rank::Pointer).count());
-            let rank = match inst.op {
-                Op::Math(PtrToInt) => Rank::Pointer,
-                Op::Load(_) | Op::Atomic(..) | Op::CompareExchange { .. } => Rank::Unknown,
-                Op::Phi | Op::Math(Select) => highest,
-                Op::Math(Add) if addresses < 2 => highest,
-                Op::Math(Sub) if ranks[inst.args[1]] < Rank::Pointer => highest,
-                Op::Math(ZExt | Trunc) if addresses > 0 => highest,
-                _ if addresses > 0 => Rank::Mixed,
-                // The upper half of a pointer that was taken apart.
-                Op::Math(Shl) if body.signed(inst.args[1]) >= Some(32) => Rank::Unknown,
-                Op::Math(And | Or | Xor | UMin | UMax | SMin | SMax) => highest,
-                Op::Index(..) | Op::Math(Mul | Shl | LShr | AShr | ZExt | SExt | Trunc | UDiv | SDiv | URem | SRem) => {
-                    Rank::Offset
-                }
-                _ => Rank::Unknown,
-            };
-            let rank = rank.max(Rank::Offset).max(ranks[value]);
-            changed |= std::mem::replace(&mut ranks[value], rank) != rank;
-        }
-    }
-    ranks
-}
 
 struct Recovery<'m> {
     module: &'m Module,
     /// Whether a parameter can become a pointer, since no call passes an integer for it.
     is_kernel: bool,
-    ranks: SecondaryMap<Value, Rank>,
+    ranks: Ranks,
     pointers: Map<(Value, Space), Value>,
     /// Each integer whose arithmetic has been repeated on pointers, with the copies.
     copies: SecondaryMap<Value, Vec<Value>>,
@@ -72,7 +23,7 @@ struct Recovery<'m> {
 pub fn recover(module: &Module, body: &mut Body, is_kernel: bool) {
     let insts: Vec<Value> = body.insts().map(|entry| entry.1).collect();
     let (pointers, copies, unfinished, followers) = Default::default();
-    let mut recovery = Recovery { module, is_kernel, ranks: ranks(body), pointers, copies, unfinished, followers };
+    let mut recovery = Recovery { module, is_kernel, ranks: Ranks::new(body), pointers, copies, unfinished, followers };
     let mut replacements = Replacements::default();
     for &cast in &insts {
         if let (Op::Math(Opcode::IntToPtr), Some(space)) = (body[cast].op, body[cast].ty.space()) {
@@ -108,7 +59,7 @@ impl Recovery<'_> {
             .find_map(|side| self.copies[side].first().filter(|&&copy| self.is_as_wide(body, side, copy)));
         if let Some(space) = copy.and_then(|&copy| body[copy].ty.space())
             && opcode.negated().is_some()
-            && self.ranks[a].min(self.ranks[b]) >= Rank::Unknown
+            && self.ranks.of(a).min(self.ranks.of(b)) >= Rank::Unknown
         {
             body[value].args = [a, b].map(|side| self.finished(body, side, space))[..].into();
         }
@@ -146,13 +97,18 @@ impl Recovery<'_> {
         }
         let inst = body[address].clone();
         let copy = |this: &mut Self, body: &mut Body, leader, op, args: &[Value], operands| {
-            let copy = this.followers.add(body, leader, Inst::new(op, ty, args).at(&inst));
+            let (mut args, mut operands) = (args.to_vec(), operands);
+            // A cast may point anywhere, and a parameter that stays an integer gets no promises.
+            if matches!(op, Op::PtrAdd { .. }) && this.ranks.is_guess(args[0], args[1]) {
+                (args[0], operands) = (this.cast(body, args[0], ty), 0..0);
+            }
+            let copy = this.followers.add(body, leader, Inst::new(op, ty, &args).at(&inst));
+
             this.unfinished.push((copy, operands));
             this.copies[address].push(copy);
             copy
         };
-        let leads =
-            |base: Value, offset: Value| self.ranks[base] > self.ranks[offset] && self.ranks[offset] < Rank::Pointer;
+        let leads = |base: Value, offset: Value| self.ranks.leads(address, base, offset);
         let pointer = match (inst.op, &inst.args[..]) {
             (Op::Undef, _) => Some(body.constant(Op::Undef, ty, &[])),
             _ if inst.ty.word_bits() < width => None,
@@ -172,16 +128,19 @@ impl Recovery<'_> {
                 let negation = self.followers.add(body, address, negation);
                 Some(copy(self, body, negation, Op::PtrAdd { scale: 1 }, &[a, negation], 0..1))
             }
-            (op @ (Op::Phi | Op::Math(Opcode::Select)), args) if self.ranks[address] >= Rank::Unknown => {
+            (op @ (Op::Phi | Op::Math(Opcode::Select)), args) if self.ranks.of(address) >= Rank::Unknown => {
                 Some(copy(self, body, address, op, args, usize::from(op != Op::Phi)..args.len()))
             }
             _ => None,
         };
-        let pointer = pointer.unwrap_or_else(|| {
-            self.followers.add(body, address, Inst::new(Opcode::IntToPtr, ty, &[address]).at(&inst))
-        });
+        let pointer = pointer.unwrap_or_else(|| self.cast(body, address, ty));
         self.pointers.insert((address, space), pointer);
         pointer
+    }
+
+    fn cast(&mut self, body: &mut Body, address: Value, ty: Type) -> Value {
+        let cast = Inst::new(Opcode::IntToPtr, ty, &[address]).at(&body[address]);
+        self.followers.add(body, address, cast)
     }
 
     /// The parameter becomes a pointer, and its old value that pointer's address.

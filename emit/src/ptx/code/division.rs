@@ -10,6 +10,8 @@ impl Code {
         let (signed, remainder) = (is_signed(op), matches!(op, URem | SRem));
         let bits = container(a.bits).max(32);
         let (x, y) = (self.resize(a, bits, Extend::by_sign(signed)), self.resize(b, bits, Extend::by_sign(signed)));
+        // PTX may divide by zero and use what comes, but the optimizer has taken that to be at most the dividend.
+        let y = if self.is_lowered && !signed { self.with(UMax, y, 1) } else { y };
         let result = match self.divide_by_constant(op, x, y, a.bits) {
             Some(result) => result,
             None if bits == 128 => self.divide_magnitudes(op, x, y, |x, y| self.long_divide(x, y)),

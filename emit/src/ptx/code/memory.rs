@@ -219,6 +219,9 @@ impl Code {
         if [from, to].contains(&State::ClusterShared) {
             self.require(90, 0);
         }
+        // PTX may hold a shared address in 64 bits, and there it can be just below zero.
+        let is_signed = self.is_lowered && from == State::Shared && from != to;
+        let pointer = if is_signed { self.resize(pointer, 64, Extend::Sign) } else { pointer };
         let convert = |direction, state, x| match state {
             State::Generic => x,
             _ => self.op(format_args!("cvta{direction}{state}"), Ty::Unsigned(64), &[self.register(self.fit(x, 64))]),

@@ -1,6 +1,6 @@
 //! Loads, stores and atomics of whole values.
 
-use super::super::code::{Address, State, Ty, Val, Vals};
+use super::super::code::{Address, Base, State, Ty, Val, Vals};
 use super::{Lowering, Result};
 use crate::scalars::*;
 use crate::shape::lane_count;
@@ -39,6 +39,11 @@ impl Lowering<'_> {
 
     pub(super) fn writable(&self, at: Address) -> Result<Address> {
         if matches!(at.state, State::Const | State::KernelParam) {
+            // In PTX that `ptxas` takes, the store is generic, and may never run.
+            if self.code.is_lowered {
+                let pointer = self.code.cast_pointer(self.code.pointer(&at, 64), at.state, State::Generic, 64);
+                return Ok(Address { state: State::Generic, base: Base::Register(pointer), offset: 0, ..at });
+            }
             let message = "this writes to constant memory or to a grid constant";
             return Err(Diagnostic::new(self.inst().span, message, "only the host can: use a global variable instead"));
         }

@@ -67,7 +67,9 @@ impl Lifter<'_, '_, '_> {
         let [address] = self.sources(from, [format]).filter(|_| format.is_integer() && format.bits == 64)?;
         let pointer = self.reinterpret(address, Type::Ptr(source));
         let pointer = self.push(SpaceCast, Type::Ptr(result), &[pointer]);
-        Some(self.bits_of(pointer))
+        // An address just below shared memory, as of an array that counts from 1, is a small negative number.
+        let address = self.bits_of(pointer);
+        Some(self.resize(address, 64, true))
     }
 
     fn integer(&mut self, name: &str, modifiers: &[&str], from: &[Operand], format: Format) -> Option<Value> {

@@ -23,7 +23,7 @@ impl Slot {
 
 impl<'a> Lifter<'a, '_, '_> {
     pub(super) fn slot(&mut self, passing: Passing) -> Slot {
-        Slot { first: self.registers.add(passing.word_bits, passing.count.unwrap_or(1) as usize), passing }
+        Slot { first: self.registers.add(Format::raw(passing.word_bits), passing.count.unwrap_or(1) as usize), passing }
     }
 
     pub(super) fn take_parameters(&mut self, heading: &Heading<'a>) {

@@ -62,15 +62,15 @@ impl Lifter<'_, '_, '_> {
 
     fn entity_at(&mut self, run: &Run) -> Lifted<Entity> {
         let name = self.tokens.text_at(run.start);
-        let entity = self.lookup(name).ok_or_else(|| undefined(self.tokens.span_at(run.start), name))?;
-        Ok(if run.len() == 1 { entity } else { Entity::Unmodelled })
+        let entity = if run.len() == 1 { self.lookup(name) } else { Some(Entity::Unmodelled) };
+        Ok(entity.ok_or_else(|| undefined(self.tokens.span_at(run.start), name))?)
     }
 
     fn target(&mut self, run: &Run) -> Lifted<Block> {
         if let Entity::Label(block) = self.entity_at(run)? {
             Ok(block)
         } else {
-            Err(self.unmodelled("a branch to no label"))
+            Err(self.unmodelled("an unusual target of a branch"))
         }
     }
 

@@ -107,7 +107,7 @@ pub fn inline_asm<'a>(
     let mut lifter = Lifter::new(tokens, unit, None, inputs.iter().copied());
     let mut outputs = Vec::new();
     for operand in operands {
-        let register = lifter.registers.add(operand.bits, 1);
+        let register = lifter.registers.add(super::syntax::Format::raw(operand.bits), 1);
         lifter.declare(operand.name, Entity::Register(register));
         if let Some(input) = operand.input {
             let bits = lifter.bits_of(lifter.body.params[input]);

@@ -34,8 +34,10 @@ pub enum Entity {
 #[derive(Default)]
 pub struct Scope<'a> {
     names: Map<&'a str, Entity>,
-    /// Declarations such as `%r<8>`. Each register is made when it is first named.
+    /// Declarations such as `%r<8>`.
     ranges: Map<&'a str, Declared<'a>>,
+    /// Their registers that have been named, by number, since `%r02` is `%r2`.
+    numbered: Map<(&'a str, u64), Entity>,
     labels: Vec<(Block, Span)>,
 }
 
@@ -90,12 +92,13 @@ impl<'a> Lifter<'a, '_, '_> {
                 return Some(entity.clone());
             }
             let range = digits.clone().take(MOST_DIGITS).map(|at| name.split_at(at)).find_map(|(stem, number)| {
-                scope.ranges.get(stem).filter(|range| number.parse().is_ok_and(|number| Some(number) < range.range))
+                let (range, number) = (scope.ranges.get(stem)?, number.parse().ok()?);
+                (Some(number) < range.range).then_some((range, number))
             });
-            if let Some(range) = range {
-                let entity = registers(&mut self.registers, range);
-                scope.names.insert(name, entity.clone());
-                return Some(entity);
+            if let Some((range, number)) = range {
+                let entity =
+                    scope.numbered.entry((range.name, number)).or_insert_with(|| registers(&mut self.registers, range));
+                return Some(entity.clone());
             }
         }
         Some(self.unit.symbols.get(name)?.map_or(Entity::Unmodelled, Entity::Symbol))
@@ -152,7 +155,10 @@ impl<'a> Lifter<'a, '_, '_> {
     /// A variable that only this function can name. Its declaration moves to the top of the body, so its name must not
     /// mean anything else there.
     fn own_variable(&mut self, declared: &Declared<'a>) -> Lifted<Option<Entity>> {
-        if self.lookup(declared.name).is_some() || !self.own_variables.insert(declared.name) {
+        if self.lookup(declared.name).is_some()
+            || super::super::is_emitters_name(declared.name)
+            || !self.own_variables.insert(declared.name)
+        {
             return Ok(None);
         }
         let variable = self.unit.variable(self.tokens, declared, Some(Linkage::Internal))?;
@@ -166,7 +172,7 @@ const MOST_DIGITS: usize = 20;
 fn registers(registers: &mut super::Registers, declared: &Declared) -> Entity {
     match (declared.format.filter(|_| declared.dimensions.is_empty()), declared.lanes as usize) {
         (None, _) => Entity::Unmodelled,
-        (Some(format), 1) => Entity::Register(registers.add(format.bits, 1)),
-        (Some(format), lanes) => Entity::Vector(registers.add(format.bits, lanes), lanes),
+        (Some(format), 1) => Entity::Register(registers.add(format, 1)),
+        (Some(format), lanes) => Entity::Vector(registers.add(format, lanes), lanes),
     }
 }

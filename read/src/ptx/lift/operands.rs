@@ -72,13 +72,21 @@ impl<'a> Lifter<'a, '_, '_> {
         }
         let mnemonic =
             position..(position + 1..end).find(|&at| self.tokens.kind_at(at) != Kind::Directive).unwrap_or(end);
-        let (mut modifiers, mut formats) = (SmallVec::new(), SmallVec::new());
+        let (mut modifiers, mut formats) = (SmallVec::new(), SmallVec::<[Format; 2]>::new());
         for word in mnemonic.clone().skip(1).map(|at| self.tokens.text_at(at)) {
             Format::parse(word).map_or_else(|| modifiers.push(word), |format| formats.push(format));
         }
         let runs = self.tokens.split(mnemonic.end..end, ",");
-        let operands = runs.iter().map(|run| self.operand(run.clone(), true)).collect();
-        Ok(Statement { name: self.tokens.text_at(position), modifiers, formats, operands, mnemonic, runs })
+        let operands: SmallVec<_> = runs.iter().map(|run| self.operand(run.clone(), true)).collect();
+        let name = self.tokens.text_at(position);
+        if let ("ld" | "ldu" | "st", &[format]) = (name, &formats[..])
+            && operands.iter().flat_map(elements).any(
+                |operand| matches!(*operand, Operand::Register(register) if self.registers.converts(register, format)),
+            )
+        {
+            return Err(self.unmodelled("a float in a register of another width"));
+        }
+        Ok(Statement { name, modifiers, formats, operands, mnemonic, runs })
     }
 
     fn operand(&mut self, run: Run, is_outermost: bool) -> Operand {

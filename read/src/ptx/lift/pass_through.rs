@@ -67,10 +67,9 @@ impl<'a> Lifter<'a, '_, '_> {
         }
         let mnemonic: String = statement.mnemonic.clone().map(|at| self.tokens.text_at(at)).collect();
         for (index, run) in statement.runs.iter().enumerate() {
-            let role = match self.tokens.kind_at(run.start) {
-                Kind::OpenSquare => Role::Read,
-                _ => [others, first][usize::from(index == 0)],
-            };
+            // An address is `[...]` or `array[...]`.
+            let is_address = run.clone().any(|at| self.tokens.kind_at(at) == Kind::OpenSquare);
+            let role = if is_address { Role::Read } else { [others, first][usize::from(index == 0)] };
             append(&mut pieces, &if index == 0 { format!("{mnemonic} ") } else { ", ".into() });
             let mut position = run.start;
             while position < run.end {
@@ -102,8 +101,10 @@ impl<'a> Lifter<'a, '_, '_> {
             holes.push(hole);
             pieces.push(String::new());
         };
-        if self.tokens.kind_at(position) != Kind::Word {
-            append(pieces, if text == "," { ", " } else { text });
+        if self.tokens.kind_at(position) != Kind::Word || text == "%" {
+            append(pieces, text);
+            // Else a remainder's sign and the number after it would be one name.
+            append(pieces, if matches!(text, "," | "%") { " " } else { "" });
             return Ok(position + 1);
         }
         match self.lookup(text) {

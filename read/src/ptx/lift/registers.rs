@@ -1,5 +1,6 @@
 //! Registers, and their way to SSA form.
 
+use super::super::syntax::{Class, Format};
 use super::Lifter;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use smallvec::SmallVec;
@@ -18,7 +19,7 @@ impl Register {
 }
 
 struct History {
-    bits: u32,
+    format: Format,
     /// The last value in each block that writes it.
     writes: SmallVec<[(Block, Value); 1]>,
     /// Its value in the block that used it last.
@@ -34,14 +35,20 @@ pub struct Registers {
 
 impl Registers {
     /// Gives the first of `count` new registers.
-    pub fn add(&mut self, bits: u32, count: usize) -> Register {
+    pub fn add(&mut self, format: Format, count: usize) -> Register {
         let first = self.all.next_key();
-        (0..count).for_each(|_| _ = self.all.push(History { bits, writes: SmallVec::new(), latest: None }));
+        (0..count).for_each(|_| _ = self.all.push(History { format, writes: SmallVec::new(), latest: None }));
         first
     }
 
     pub fn bits(&self, register: Register) -> u32 {
-        self.all[register].bits
+        self.all[register].format.bits
+    }
+
+    /// Whether `ptxas` converts the number when a load or store of this type names the register, and does not cut it.
+    pub fn converts(&self, register: Register, access: Format) -> bool {
+        let own = self.all[register].format;
+        own.bits > access.bits && [own.class, access.class].contains(&Class::Float)
     }
 
     /// Replaces the stand-ins, once the CFG is whole and has no unreachable block.
@@ -71,7 +78,7 @@ impl Lifter<'_, '_, '_> {
         if let Some((_, value)) = history.latest.filter(|latest| latest.0 == self.block) {
             return value;
         }
-        let stand_in = self.body.values.push(Inst::new(Op::Phi, Type::Int(history.bits), &[]));
+        let stand_in = self.body.values.push(Inst::new(Op::Phi, Type::Int(history.format.bits), &[]));
         incoming.push((self.block, register, stand_in));
         history.latest = Some((self.block, stand_in));
         stand_in
