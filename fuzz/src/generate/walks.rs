@@ -36,6 +36,18 @@ impl Generator<'_> {
         self.binary(&add, &start, offset)
     }
 
+    /// The word at such an index as strength reduction has it: a start and a step, each extended by itself.
+    fn reduced_row(&mut self, base: &str, counter: &str) -> Address {
+        let (start, sign) = (self.row_index("0"), self.tape.pick(&[1, -1]));
+        let step = self.at_entry(&format!("rows.{sign}"), |_| format!("mul i32 %s, {sign}"));
+        let [step, counter] = [&step, counter].map(|value| self.cast("sext", "i32", value, "i64"));
+        let travel = [counter, sign.to_string()]
+            .iter()
+            .fold(step, |all, by| self.function.value(format!("mul i64 {all}, {by}")));
+        let row = self.function.value(format!("getelementptr i32, {} {base}, i64 {travel}", self.ptr));
+        self.word(&row, &start, true)
+    }
+
     /// Loads and stores a few rows apart, whose rows may be short enough to overlap.
     pub(super) fn walk_rows(&mut self) {
         let (Some(first), Some(second), true) = (self.walker(), self.walker(), self.room() >= FEW) else {
@@ -45,8 +57,13 @@ impl Generator<'_> {
         self.repeat_with(|this| {
             let Some((counter, _)) = this.scope.counters.last().cloned() else { return };
             for _ in 0..2 + this.tape.below(3) {
-                let (base, index) = (this.tape.pick(&[&first, &first, &second]), this.row_index(&counter));
-                let address = this.word(base, &index, true);
+                let base = this.tape.pick(&[&first, &first, &second]);
+                let address = if this.tape.one_in(4) {
+                    this.reduced_row(base, &counter)
+                } else {
+                    let index = this.row_index(&counter);
+                    this.word(base, &index, true)
+                };
                 this.load_or_store(variable, &address);
             }
         });
