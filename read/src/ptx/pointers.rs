@@ -5,7 +5,7 @@
 
 use super::ranks::{Rank, Ranks};
 use cranelift_entity::SecondaryMap;
-use warpsat_ir::{Body, Followers, Inst, Map, Module, Op, Opcode, Replacements, Space, Span, Type, Value};
+use warpsat_ir::{Body, Followers, Inst, Map, Module, Op, Opcode, Replacements, Set, Space, Span, Type, Value};
 
 struct Recovery<'m> {
     module: &'m Module,
@@ -15,6 +15,8 @@ struct Recovery<'m> {
     pointers: Map<(Value, Space), Value>,
     /// Each integer whose arithmetic has been repeated on pointers, with the copies.
     copies: SecondaryMap<Value, Vec<Value>>,
+    /// The integers that are cast as they are.
+    cast: Set<Value>,
     /// The copies that still have integers for these operands.
     unfinished: Vec<(Value, std::ops::Range<usize>)>,
     followers: Followers,
@@ -22,8 +24,9 @@ struct Recovery<'m> {
 
 pub fn recover(module: &Module, body: &mut Body, is_kernel: bool) {
     let insts: Vec<Value> = body.insts().map(|entry| entry.1).collect();
-    let (pointers, copies, unfinished, followers) = Default::default();
-    let mut recovery = Recovery { module, is_kernel, ranks: Ranks::new(body), pointers, copies, unfinished, followers };
+    let (pointers, copies, cast, unfinished, followers) = Default::default();
+    let mut recovery =
+        Recovery { module, is_kernel, ranks: Ranks::new(body), pointers, copies, cast, unfinished, followers };
     let mut replacements = Replacements::default();
     for &cast in &insts {
         if let (Op::Math(Opcode::IntToPtr), Some(space)) = (body[cast].op, body[cast].ty.space()) {
@@ -37,6 +40,7 @@ pub fn recover(module: &Module, body: &mut Body, is_kernel: bool) {
     for (address, copies) in recovery.copies.iter() {
         if let [pointer] = copies[..]
             && recovery.is_as_wide(body, address, pointer)
+            && !recovery.cast.contains(&address)
         {
             let cast = Inst::new(Opcode::PtrToInt, body[address].ty, &[pointer]).at(&body[address]);
             replacements.insert(address, recovery.followers.add(body, pointer, cast));
@@ -139,6 +143,7 @@ impl Recovery<'_> {
     }
 
     fn cast(&mut self, body: &mut Body, address: Value, ty: Type) -> Value {
+        self.cast.insert(address);
         let cast = Inst::new(Opcode::IntToPtr, ty, &[address]).at(&body[address]);
         self.followers.add(body, address, cast)
     }
