@@ -52,7 +52,8 @@ pub fn read(text: &str) -> Result<Module, Diagnostic> {
         if !code.any(is_source) {
             return error;
         }
-        let help = format!("give the command a file that ends in .cu, .hip or .cl, or compile it first: `{FROM_CUDA}`");
+        let help =
+            format!("compile it with `nvcc -ptx` or `{FROM_CUDA}`; `warpsat` does that for a .cu, .hip or .cl file");
         Diagnostic::new(error.span, "this looks like source code", help)
     })
 }

@@ -88,7 +88,7 @@ impl Words<'_> {
                     let numbered = format!("{}_param_{index}", self.context.function.symbol.name);
                     match self.body[self.body.params[index as usize]].name.as_deref().filter(|&name| name != numbered) {
                         Some(name) => format!("`{}`", name.escape_debug()),
-                        None => format!("parameter {}", index + 1),
+                        None => format!("parameter {index}"),
                     }
                 }
                 Some(Object::Alloca(_)) => "a local variable".into(),

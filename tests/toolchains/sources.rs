@@ -13,7 +13,7 @@ fn cuda_goes_through_nvcc_on_every_command() {
         |arguments: &[&str]| succeed(warpsat(arguments).arg("examples/gemm_naive.cu").current_dir(path("")), "").stdout;
     let ptx = on_gemm(&["opt", "--target", "sm_90"]);
     assert!(ptx.contains(".target sm_90") && ptx.contains(".maxnreg") && !ptx.contains(".loc"), "{ptx}");
-    assert!(on_gemm(&["explain"]).contains("store to parameter 6 (gemm_naive.cu:7)"));
+    assert!(on_gemm(&["explain"]).contains("store to parameter 5 (gemm_naive.cu:7)"));
     let launch = "--launch=tests/kernels/everyday/gemm_naive.json";
     assert!(on_gemm(&["run", launch]).contains("361 x f32"));
     assert!(on_gemm(&["check", launch, "--launches=3"]).contains("This is testing"));
