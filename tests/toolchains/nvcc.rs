@@ -140,6 +140,32 @@ fn ptx_can_be_the_output_or_the_input() {
     let given = project.read("k.ptx");
     assert!(project.run("--report nvcc -arch=sm_90 -cubin k.ptx").stderr.contains("guarded"));
     assert!(project.read("k.cubin").contains("gemm_naive") && project.read("k.ptx") == given);
+    project.write("flags", "k.ptx");
+    assert!(project.run("nvcc -cubin -optf flags").stderr.contains("k.ptx is not optimized: it has to be named once"));
+}
+
+#[test]
+fn an_output_is_written_whatever_its_name() {
+    let project = Project::new(GEMM);
+    symlink("behind", project.0.path().join("link.o")).unwrap();
+    for (flags, file) in [("-ptx -o o.ptx", "o.ptx"), ("-cubin -o o.ptx", "o.ptx"), ("-ptx -o link.o", "behind")] {
+        project.write(file, "old");
+        assert_eq!(project.run(&format!("nvcc k.cu {flags}")).stderr, "");
+        assert!(project.read(file).contains("gemm_naive"), "{flags}");
+    }
+}
+
+#[test]
+fn flags_can_come_from_the_environment() {
+    let project = Project::new(GEMM);
+    let run = |mut command: Command, flag| {
+        command.env("NVCC_PREPEND_FLAGS", "-arch=sm_90").env("NVCC_APPEND_FLAGS", "-O2 -lineinfo");
+        succeed(project.command(command).args([flag, "k.cu"]), "").stderr
+    };
+    assert_eq!(run(warpsat(&["nvcc"]), "-ptx"), "");
+    let ptx = project.read("k.ptx");
+    assert!(ptx.contains(OURS) && ptx.contains("sm_90") && ptx.contains(".loc"), "{ptx}");
+    assert!(run(warpsat(&["nvcc"]), "--dryrun").contains("#$ INCLUDES="));
 }
 
 #[test]

@@ -117,6 +117,9 @@ impl Nvcc {
 
     /// nvcc with the stand-ins, and the folder that holds them; or nothing, if there is nothing to optimize.
     fn prepare(&self, program: &Path, arguments: &[OsString]) -> Result<Option<(Command, TempDir)>> {
+        if arguments.iter().any(|word| word == "--dryrun" || word == "-dryrun") {
+            return Ok(None);
+        }
         if arguments.iter().any(|word| word.to_string_lossy().contains("/dev/fd/")) {
             return Err("it reads from a pipe, which the dry run would empty".into());
         }
@@ -142,14 +145,15 @@ impl Nvcc {
         if Plan::of(diverted()?, arguments)?.is_none_or(|new| !new.is_like(&plan)) {
             return Err("nvcc acts differently when it is not to use its profile".into());
         }
-        let mut command = diverted()?;
-        for word in arguments {
-            command.arg(if plan.assembles_file(word) {
-                job.optimized_copy(word.as_ref()).into()
-            } else {
-                word.clone()
-            });
+        let mut arguments = arguments.to_vec();
+        for ptx in plan.given_ptx() {
+            match &mut arguments.iter_mut().filter(|word| *word == ptx).collect::<Vec<_>>()[..] {
+                [word] => **word = job.optimized_copy(ptx.as_ref()).into(),
+                _ => warn(ptx, "it has to be named once, on the command line itself"),
+            }
         }
+        let mut command = diverted()?;
+        command.args(arguments);
         Ok(Some((command, folder)))
     }
 }

@@ -1,6 +1,7 @@
 //! What a dry run of nvcc tells. It is only read: no line of it is ever run.
 
 use super::{Result, stand_ins};
+use std::collections::BTreeSet;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -10,6 +11,8 @@ use warpsat::Target;
 
 /// The `.maxnreg` that the optimizer may add.
 const ADDED_REGISTER_LIMIT: u32 = 64;
+/// A dry run lists these among the profile's settings, but in quotes. They come from the environment, and stay there.
+const USER_SETTINGS: [&[u8]; 2] = [b"NVCC_PREPEND_FLAGS", b"NVCC_APPEND_FLAGS"];
 
 #[derive(Default)]
 pub struct Plan {
@@ -38,8 +41,10 @@ impl Plan {
             };
             let name = line.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
             if plan.steps.is_empty() && line.get(name) == Some(&b'=') {
-                plan.settings
-                    .push((OsStr::from_bytes(&line[..name]).into(), OsStr::from_bytes(&line[name + 1..]).into()));
+                let (name, value) = (&line[..name], &line[name + 1..]);
+                if !USER_SETTINGS.contains(&name) {
+                    plan.settings.push((OsStr::from_bytes(name).into(), OsStr::from_bytes(value).into()));
+                }
                 continue;
             }
             let step = String::from_utf8_lossy(line);
@@ -61,10 +66,11 @@ impl Plan {
         self.device_steps.iter().any(|step| step.0 == "ptxas")
     }
 
-    /// Whether this argument of nvcc is a PTX file that goes to ptxas.
-    pub fn assembles_file(&self, word: &OsStr) -> bool {
-        let is_input = |step: &(&str, Vec<String>)| step.0 == "ptxas" && step.1.iter().any(|own| word == &**own);
-        word.as_bytes().ends_with(b".ptx") && self.device_steps.iter().any(is_input)
+    /// The PTX files that the user gives to ptxas. An output can have such a name too, and with `-ptx` ptxas checks it.
+    pub fn given_ptx(&self) -> BTreeSet<&str> {
+        let outputs = self.values(&["o"]);
+        let words = self.device_steps.iter().filter(|step| step.0 == "ptxas").flat_map(|step| &step.1);
+        words.map(String::as_str).filter(|word| word.ends_with(".ptx") && !outputs.contains(word)).collect()
     }
 
     /// For each flag of cicc or ptxas with one of these names, its value or the word that follows it.

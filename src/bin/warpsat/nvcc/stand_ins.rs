@@ -128,7 +128,13 @@ impl Job {
             warn(&title, why);
         }
         if is_stream {
-            files::write(output, &fs::read(ptx)?).map_err(io::Error::other)?;
+            let text = fs::read(ptx)?;
+            let written =
+                if output == files::STANDARD { io::stdout().write_all(&text) } else { files::replace(output, text) };
+            if let Some(error) = written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+                say(&format!("error: cannot write {}: {error}", output.display()));
+                return Ok(ExitCode::FAILURE);
+            }
         }
         Ok(ExitCode::SUCCESS)
     }
