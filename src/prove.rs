@@ -5,11 +5,12 @@ use crate::rules::{Rule, Rules};
 use crate::{Diagnostic, Options};
 use rayon::prelude::*;
 use warpsat_ir::{Module, Span, Target};
-pub use warpsat_prove::{Verdict, Z3, contain_panic};
+pub use warpsat_prove::{Verdict, Z3, checked_widths, contain_panic};
 use warpsat_prove::{check_effect_rules, prove_value_rule, test_value_rule};
 
 /// A verdict on each of these rules, beside the built-in ones of other names. A value rule is tested on numbers
-/// first, which is quick and gives a kernel as its counterexample, and then goes to z3 if there is one. An error is about running z3, and is the whole message.
+/// first, which is quick and gives a kernel as its counterexample, and then goes to z3 if there is one. An error is
+/// about running z3, and is the whole message.
 pub fn prove(rules: &[Rule], z3: Option<&Z3>) -> Result<Vec<Verdict>, String> {
     let (values, effects): (Vec<Rule>, Vec<Rule>) = rules.iter().cloned().partition(Rule::is_algebra);
     let proofs = values.par_iter().with_max_len(1).map(|rule| test_and_prove(rule, z3));

@@ -115,11 +115,22 @@ fn a_rule_that_never_fires_is_not_checked() {
 }
 
 #[test]
+fn contexts_do_not_vouch_for_arithmetic() {
+    // The first is wrong only at zero, which no context has there.
+    let file = "(rule a (convergent _ (operands _ ?x ..)) => (umax ?x 1) if (constant ?x) (selects-among ?x) (type ?x i32))
+        (rule b (convergent _ (operands _ ?x ..)) => (and ?x 0xFFFFFF) if (constant ?x) (selects-among ?x) (type ?x i32))";
+    let (status, report, _) = run(&["-"], file);
+    assert!(status == 1 && report.starts_with("a: not checked: the contexts have too few values"), "{report}");
+    assert!(report.contains("\nb: refuted"), "{report}");
+}
+
+#[test]
 fn mistakes_name_their_place() {
     let deep = format!("\n(rule a {}", "(add ".repeat(100_000));
-    let cases: [(&[&str], &[u8], [&str; 2]); 8] = [
+    let cases: [(&[&str], &[u8], [&str; 2]); 9] = [
         (&["-"], b"; one\n(rule a (plus ?x 0) => ?x)", ["`plus` is no operation", "<stdin>:2:10"]),
         (&["-"], b"\n\n(rule a (add ?x ?y)\n  => (fadd ?x ?y))", ["`fadd` would take (i1, i1)", "<stdin>:3:1"]),
+        (&["-"], b"(rule a (trunc ?v) => (extract-lane ?v 0))", ["whole pattern is `(extract-lane", "<stdin>:1:24"]),
         (&["-"], deep.as_bytes(), ["nested more than 16 deep", "<stdin>:2:1"]),
         (&["-"], b"(rule add-zero (add ?x 0) => ?x)", ["another rule is named `add-zero`", "<stdin>:1:1"]),
         (&["-"], b"; nothing", ["there are no rules", "<stdin>"]),

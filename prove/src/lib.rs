@@ -8,7 +8,7 @@ mod effects;
 mod values;
 
 pub use effects::{Optimizer, check_effect_rules, contain_panic};
-pub use values::{Z3, draw, edge_values, prove_value_rule, test_value_rule};
+pub use values::{Z3, checked_widths, draw, edge_values, prove_value_rule, test_value_rule};
 
 use std::fmt;
 
@@ -19,6 +19,8 @@ pub enum Verdict {
     Proved(String),
     /// It holds within this bound.
     Checked(String),
+    /// It is proved for scalars of at most so many bits.
+    Narrow(u32),
     /// It fails on this counterexample.
     Refuted(String),
     /// The prover cannot tell, for this reason.
@@ -29,7 +31,7 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn holds(&self) -> bool {
-        matches!(self, Self::Proved(_) | Self::Checked(_))
+        matches!(self, Self::Proved(_) | Self::Checked(_) | Self::Narrow(_))
     }
 }
 
@@ -38,6 +40,7 @@ impl fmt::Display for Verdict {
         match self {
             Self::Proved(types) => write!(f, "proved for {types}"),
             Self::Checked(bound) => write!(f, "checked up to {bound}"),
+            Self::Narrow(bits) => write!(f, "checked up to {bits} bits; wider types are beyond the budget"),
             Self::Refuted(counterexample) => write!(f, "refuted: {counterexample}"),
             Self::NotChecked(reason) => write!(f, "not checked: {reason}"),
             Self::IllFormed(mistake) => write!(f, "ill-formed: {mistake}"),

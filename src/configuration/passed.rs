@@ -2,6 +2,7 @@
 
 use crate::prove::Z3;
 use crate::rules::Rule;
+use std::collections::BTreeMap;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
@@ -12,7 +13,10 @@ pub fn build_identity() -> String {
     format!("{} {:?}", env!("CARGO_PKG_VERSION"), file.map(|file| (file.len(), file.modified().ok())))
 }
 
-/// A file in the user's cache folder, which holds all that a verdict depends on.
+/// What the check of each value rule has covered, by its name.
+pub(super) type Widths = BTreeMap<String, u128>;
+
+/// A file in the user's cache folder, which holds all that a verdict depends on, and then the [`Widths`].
 pub(super) struct Record {
     path: Option<PathBuf>,
     text: String,
@@ -27,14 +31,16 @@ impl Record {
         Self { path, text: format!("{}\n{z3:?}\n{rules}", build_identity()) }
     }
 
-    pub fn exists(&self) -> bool {
-        self.path.as_ref().is_some_and(|path| fs::read_to_string(path).is_ok_and(|text| text == self.text))
+    /// Nothing unless the rules have passed.
+    pub fn widths(&self) -> Option<Widths> {
+        serde_json::from_str(fs::read_to_string(self.path.as_ref()?).ok()?.strip_prefix(&self.text)?).ok()
     }
 
     /// If that fails, the rules are only checked again.
-    pub fn keep(&self) {
+    pub fn keep(&self, widths: &Widths) {
         if let Some((path, folder)) = self.path.as_ref().and_then(|path| Some((path, path.parent()?))) {
-            _ = fs::create_dir_all(folder).and_then(|()| fs::write(path, &self.text));
+            _ = fs::create_dir_all(folder)
+                .and_then(|()| fs::write(path, self.text.clone() + &serde_json::to_string(widths)?));
         }
     }
 }

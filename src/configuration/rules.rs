@@ -1,9 +1,9 @@
 //! A user's rules: reading their files, and refusing those that do not pass their check.
 
-use super::passed::Record;
+use super::passed::{Record, Widths};
 use crate::Diagnostic;
-use crate::prove::{Verdict, Z3, prove};
-use crate::rules::{Rule, Rules};
+use crate::prove::{Verdict, Z3, checked_widths, prove};
+use crate::rules::{Reach, Rule, Rules};
 use clap::Args;
 use std::path::{Path, PathBuf};
 use warpsat_ir::Span;
@@ -62,7 +62,7 @@ impl RuleFile {
     /// Why one of its rules may not be used, with the counterexample if there is one.
     pub fn refusal(&self, rule: &Rule, verdict: &Verdict) -> Option<String> {
         let help = match verdict {
-            Verdict::Proved(_) | Verdict::Checked(_) => return None,
+            Verdict::Proved(_) | Verdict::Checked(_) | Verdict::Narrow(_) => return None,
             Verdict::IllFormed(_) => "docs/rules.md describes the rule language",
             Verdict::Refuted(_) => "add a condition that rules this out; --allow-unproved uses the rule all the same",
             Verdict::NotChecked(_) => {
@@ -91,16 +91,28 @@ impl RuleOptions {
         }
         let z3 = Z3::find(self.z3.as_deref()).map(|z3| Z3 { budget: Z3::QUICK, ..z3 });
         let record = Record::of(&own, z3.as_ref());
-        if !record.exists() {
-            let refusal = |(rule, verdict): (&Rule, Verdict)| {
-                files.iter().find(|file| file.rules.iter().any(|own| own.name == rule.name))?.refusal(rule, &verdict)
-            };
-            let refusals: Vec<String> = own.iter().zip(prove(&own, z3.as_ref())?).filter_map(refusal).collect();
-            if !refusals.is_empty() {
-                return Err(refusals.join("\n"));
-            }
-            record.keep();
-        }
-        Ok(Some(rules.all().iter().map(|rule| Rule { is_trusted: true, ..rule.clone() }).collect()))
+        let widths = match record.widths() {
+            Some(widths) => widths,
+            None => check(&files, &own, z3.as_ref()).inspect(|widths| record.keep(widths))?,
+        };
+        let passed = |rule: &Rule| {
+            let reach = widths.get(&*rule.name).map(|&widths| Reach::new(rule, widths));
+            Rule { is_trusted: true, reach, ..rule.clone() }
+        };
+        Ok(Some(rules.all().iter().map(passed).collect()))
     }
+}
+
+/// An error tells of each rule that does not pass.
+fn check(files: &[RuleFile], rules: &[Rule], z3: Option<&Z3>) -> Result<Widths, String> {
+    let verdicts = prove(rules, z3)?;
+    let refusal = |(rule, verdict): (&Rule, &Verdict)| {
+        files.iter().find(|file| file.rules.iter().any(|own| own.name == rule.name))?.refusal(rule, verdict)
+    };
+    let refusals: Vec<String> = rules.iter().zip(&verdicts).filter_map(refusal).collect();
+    if !refusals.is_empty() {
+        return Err(refusals.join("\n"));
+    }
+    let values = rules.iter().zip(&verdicts).filter(|entry| entry.0.is_algebra());
+    Ok(values.map(|(rule, verdict)| (rule.name.to_string(), checked_widths(rule, verdict))).collect())
 }

@@ -156,7 +156,9 @@ impl Corpus<'_> {
         let forms = [false, true]
             .into_iter()
             .filter_map(|is_typed| Rule::parse("suggested", &left.rule(&name, right, is_typed)).ok()?.pop());
-        for rule in forms.filter(|rule| warpsat_prove::test_value_rule(rule).holds()) {
+        let may_hold =
+            |rule: &Rule| !matches!(warpsat_prove::test_value_rule(rule), Verdict::Refuted(_) | Verdict::IllFormed(_));
+        for rule in forms.filter(may_hold) {
             let (before, after, count) = (self.with(None), self.with(Some(&rule)), self.suggestions.len());
             let measure = |&index: &usize| {
                 let known = Some(&self.costs[index]).filter(|known| known.0 == count);

@@ -43,6 +43,32 @@ fn every_command_refuses_a_refuted_rule() {
 }
 
 #[test]
+fn a_rule_applies_only_at_the_types_of_its_check() {
+    let mut desk = desk();
+    // The second run reads the remembered pass.
+    let fires = |desk: &Desk, body: String| {
+        desk.write("k.sexp", &kernel(&body));
+        desk.succeed("opt k.sexp --stats --emit sexpr --rules mine.rules").stderr.contains("rule mine:")
+    };
+    desk.write(
+        "mine.rules",
+        "(rule mine (extract-lane (bitcast ?x) ?i) => 0 if (type ?x i64) (type ?i i32) (ugt ?i 3))",
+    );
+    let lane = |ty| format!("(store %out (extract-lane (bitcast {ty} (load i64 %p)) (or %y 4)))");
+    assert!(fires(&desk, lane("(vector 4 i16)")) && !fires(&desk, lane("(vector 8 i8)")));
+
+    desk.has_z3 = false;
+    desk.write(
+        "mine.rules",
+        "(rule mine (lshr (shl ?x 4) 4) => (and ?x 15) if (ult (width ?x) 16) (ugt (width ?x) 5))",
+    );
+    let masked = |ty| format!("(store %out (sext i32 (lshr (shl (trunc {ty} %x) 4) 4)))");
+    assert!(fires(&desk, masked("i8")) && !fires(&desk, masked("i12")));
+    desk.write("mine.rules", "(rule mine (bitcast (fneg (bitcast ?x))) => (xor ?x 0x80000000) if (type ?x i32))");
+    desk.refuse("opt k.sexp --rules mine.rules", &["`mine` is not checked", "`bitcast` without z3"]);
+}
+
+#[test]
 fn a_rule_that_the_extractor_could_use_backwards_is_refused() {
     let text = kernel("(store %out (select (ult %y 32) (shl %x %y) 0)) (store %p (shl %x (and %y 31)))");
     let desk = Desk::new(&[

@@ -3,6 +3,7 @@
 //! The real optimizer runs on each context. Wherever the input is defined and race-free, the output has to be so too,
 //! with no outcome that the input lacks.
 
+mod arithmetic;
 mod axioms;
 mod context;
 mod grammar;
@@ -125,7 +126,13 @@ pub fn check_effect_rules(subjects: &[Rule], others: &[Rule], optimize: &Optimiz
             checker.check(model);
         }
     }
-    subjects.iter().map(|rule| checker.verdicts[&*rule.name].clone()).collect()
+    let verdict = |rule: &Rule| match (&checker.verdicts[&*rule.name], arithmetic::first_in(rule)) {
+        (Verdict::Checked(_), Some(part)) => Verdict::NotChecked(format!(
+            "the contexts have too few values to vouch for {part} in a rule about memory or lanes"
+        )),
+        (verdict, _) => verdict.clone(),
+    };
+    subjects.iter().map(verdict).collect()
 }
 
 impl Checker<'_> {

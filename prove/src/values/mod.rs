@@ -21,7 +21,7 @@ use std::io;
 use typings::{AGGREGATE, Form, LENGTHS, Obstacle, Typing, declared_types, typings};
 use warpsat_egraph::Head;
 use warpsat_ir::{Float, Module, Named, Opcode, Scalar, Shape, Space, Type};
-use warpsat_rewrites::language::{Action, Condition, Question, Rule, Term};
+use warpsat_rewrites::language::{Condition, Question, Reach, Rule, Term};
 
 /// The bounds on integers that are tried in turn. Wider integers are not covered.
 const WIDTHS: [u32; 5] = [8, 16, 32, 64, 128];
@@ -56,14 +56,7 @@ impl From<Obstacle> for Stop {
 
 /// Proves or refutes a rule for which [`Rule::is_algebra`] holds. An error is about running `z3`.
 pub fn prove_value_rule(rule: &Rule, z3: &Z3) -> io::Result<Verdict> {
-    let result = result_of(rule);
-    let mut heads = Vec::new();
-    [&rule.pattern, result].into_iter().for_each(|term| collect_heads(term, &mut heads));
-    for condition in &rule.conditions {
-        if let Condition::Holds(term) = condition {
-            collect_heads(term, &mut heads);
-        }
-    }
+    let (result, heads) = (result_of(rule), rule.heads().collect());
     match (Proof { rule, result, heads, solver: Solver::start(z3)? }).run() {
         Ok(verdict) | Err(Stop::Verdict(verdict)) => Ok(verdict),
         Err(Stop::Solver(error)) => Err(error),
@@ -78,22 +71,19 @@ pub fn test_value_rule(rule: &Rule) -> Verdict {
     }
 }
 
-fn result_of(rule: &Rule) -> &Term {
-    let (Action::Equal(result) | Action::Step(result)) = &rule.action else {
-        unreachable!("a chain rule matches an effect")
-    };
-    result
+/// The widths that a verdict which holds vouches for, as [`Reach::new`] takes them.
+pub fn checked_widths(rule: &Rule, verdict: &Verdict) -> u128 {
+    match *verdict {
+        Verdict::Proved(_) => u128::MAX,
+        Verdict::Narrow(bits) if bits >= 64 || !test_value_rule(rule).holds() => {
+            u128::MAX >> 128u32.saturating_sub(bits)
+        }
+        _ => sample::integers(rule).fold(0, |widths, bits| widths | 1 << (bits - 1)),
+    }
 }
 
-fn collect_heads(term: &Term, heads: &mut Vec<Head>) {
-    match term {
-        Term::Named(_, inner) => collect_heads(inner, heads),
-        Term::Node { head, args, .. } => {
-            heads.push(*head);
-            args.iter().for_each(|arg| collect_heads(arg, heads));
-        }
-        _ => {}
-    }
+fn result_of(rule: &Rule) -> &Term {
+    rule.result().expect("a chain rule matches an effect")
 }
 
 struct Proof<'a> {
@@ -144,7 +134,7 @@ impl Proof<'_> {
         let mut pool = scalars.iter().map(|&scalar| Type::from(scalar)).collect_vec();
         // Operations that work lane by lane need no vectors of their own.
         if self.has_named("-lane") || self.has(&[Opcode::Bitcast]) {
-            let is_usual = |lane: &&Scalar| !self.has(&[Opcode::Bitcast]) || [1, 8, 16, 32, 64].contains(&bits(**lane));
+            let is_usual = |lane: &&Scalar| !self.has(&[Opcode::Bitcast]) || Reach::LANE_BITS.contains(&bits(**lane));
             pool.extend(
                 scalars
                     .iter()
@@ -219,7 +209,10 @@ impl Proof<'_> {
         }
         Ok(match (bound, covered == Coverage::default()) {
             (Some(0), _) | (Some(_), true) => Verdict::NotChecked("z3 cannot finish even its narrowest types".into()),
-            (Some(bits), _) => Verdict::Checked(format!("{bits} bits; wider types are beyond the budget")),
+            (Some(bits), _) => Verdict::Narrow(bits),
+            (None, true) if self.has(&[Opcode::Bitcast]) => Verdict::NotChecked(
+                "it applies to no scalars, and with `bitcast` the prover knows only vectors of 2 and 4 lanes".into(),
+            ),
             (None, true) => Verdict::IllFormed("there are no types and values at which it applies".into()),
             (None, false) => Verdict::Proved(covered.describe()),
         })

@@ -64,15 +64,14 @@ pub fn draw(random: &mut Rng, ty: Type, edges: &[u64]) -> u64 {
     }
 }
 
+/// The widths of the integers that a rule is tested at.
+pub(super) fn integers(rule: &Rule) -> impl Iterator<Item = u32> {
+    WIDTHS.into_iter().chain(declared_types(rule).filter_map(|entry| entry.1.word_bits())).unique()
+}
+
 pub(super) fn test(rule: &Rule, result: &Term) -> Result<Verdict, Stop> {
-    let declared = declared_types(rule).map(|entry| entry.1);
-    let pool = WIDTHS
-        .map(Type::Int)
-        .into_iter()
-        .chain(FLOATS.map(Type::Float))
-        .chain([Type::PTR])
-        .chain(declared.filter(|ty| ty.word_bits().is_some()));
-    let typings = typings(rule, result, &pool.unique().collect_vec())?;
+    let pool = integers(rule).map(Type::Int).chain(FLOATS.map(Type::Float)).chain([Type::PTR]);
+    let typings = typings(rule, result, &pool.collect_vec())?;
     let (random, mut applied) = (&mut Rng::with_seed(0), 0);
     for typing in &typings {
         let trial = Trial::new(rule, typing)?;
@@ -84,6 +83,10 @@ pub(super) fn test(rule: &Rule, result: &Term) -> Result<Verdict, Stop> {
                 None => {}
             }
         }
+    }
+    // Scalars can refute it, but it applies to vectors too, whose lanes a bitcast mixes.
+    if rule.heads().any(|head| head == Head::Math(Opcode::Bitcast)) {
+        return Err(Obstacle::Unknown("`bitcast` without z3".into()).into());
     }
     Ok(match applied {
         0 => Verdict::NotChecked("it applies to none of the numbers that were tried".into()),

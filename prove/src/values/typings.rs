@@ -5,10 +5,10 @@ use itertools::Itertools;
 use std::rc::Rc;
 use warpsat_egraph::Head;
 use warpsat_ir::{Body, Flags, Function, Inst, Module, Op, Opcode, Scalar, Shape, Type, validate_body};
-use warpsat_rewrites::language::{Condition, Question, Rule, SELF, Term, Variable, are_same_size, is_narrower};
+use warpsat_rewrites::language::{Condition, Question, Reach, Rule, SELF, Term, Variable, are_same_size, is_narrower};
 
 /// Two lengths of vectors. Unless a rule has a bitcast, each stands for any length.
-pub const LENGTHS: [u16; 2] = [2, 4];
+pub const LENGTHS: [u16; 2] = Reach::LENGTHS;
 /// A vector of this length stands for an array or struct, of any number of fields.
 pub const AGGREGATE: u16 = 3;
 const MAX_TYPINGS: usize = 20_000;

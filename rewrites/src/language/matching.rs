@@ -2,7 +2,7 @@
 //!
 //! egg's own patterns cannot do that, nor match any type or either order of commuting operands.
 
-use super::{MAX_VARIABLES, Rule, SELF, Term, Variable};
+use super::{MAX_VARIABLES, Reach, Rule, SELF, Term, Variable};
 use smallvec::SmallVec;
 use warpsat_egraph::{Graph, Id, Kind, Node};
 use warpsat_ir::Op;
@@ -38,6 +38,7 @@ impl Rule {
     pub(crate) fn matches<'a>(&self, graph: &Graph, root: &'a Node, class: Id) -> Matches<'a> {
         let mut matcher = Matcher {
             graph,
+            reach: self.reach,
             current: Match { root, classes: [None; MAX_VARIABLES], kinds: [None; MAX_VARIABLES] },
             found: Matches::new(),
             visits: 0,
@@ -51,6 +52,7 @@ impl Rule {
 /// Backtracks by calling `then` once for each way to match, with the bindings in `current`.
 struct Matcher<'g, 'a> {
     graph: &'g Graph,
+    reach: Option<Reach>,
     current: Match<'a>,
     found: Matches<'a>,
     visits: u32,
@@ -98,6 +100,10 @@ impl Matcher<'_, '_> {
         let fits = if *open { args.len() <= node.args.len() } else { args.len() == node.args.len() };
         self.visits += 1;
         if self.visits > MAX_VISITS || !fits || !has_flags || node.kind.head() != *head {
+            return;
+        }
+        let mut types = node.args.iter().map(|&arg| self.graph.data(arg).ty);
+        if self.reach.is_some_and(|reach| !reach.covers(node.ty) || !types.all(|ty| reach.covers(ty))) {
             return;
         }
         self.operands(args, &node.args, then);

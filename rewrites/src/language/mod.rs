@@ -5,6 +5,7 @@ mod matching;
 mod parse;
 mod print;
 mod questions;
+mod reach;
 mod sets;
 mod sorts;
 mod syntax;
@@ -15,6 +16,7 @@ pub(crate) use build::Builder;
 pub use matching::Match;
 pub use parse::{HEADER, number_type};
 pub use questions::{Question, are_same_size, is_narrower};
+pub use reach::Reach;
 pub use sets::{Group, Rules};
 pub use syntax::suggest;
 
@@ -51,6 +53,18 @@ pub enum Term {
     PerEdge(Variable, Box<Term>),
     /// `(incoming ?x)`, inside such a phi.
     Incoming(Variable),
+}
+
+impl Term {
+    /// It and all terms inside it.
+    pub fn parts(&self) -> Vec<&Self> {
+        let inner = match self {
+            Self::Named(_, inner) | Self::PerEdge(_, inner) => std::slice::from_ref(&**inner),
+            Self::Node { args, .. } => args,
+            _ => &[],
+        };
+        [self].into_iter().chain(inner.iter().flat_map(Self::parts)).collect()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -118,6 +132,8 @@ pub struct Rule {
     pub is_built_in: bool,
     /// Whether it is built in, or has passed its check. Output that may rest on any other rule is marked.
     pub is_trusted: bool,
+    /// With none, it applies at every type.
+    pub reach: Option<Reach>,
     /// The name of each variable.
     pub variables: Vec<String>,
     pub pattern: Term,
@@ -130,6 +146,24 @@ impl Rule {
     pub fn head(&self) -> Head {
         let Term::Node { head, .. } = self.pattern else { unreachable!("a pattern is an operation") };
         head
+    }
+
+    /// A chain rule has none.
+    pub fn result(&self) -> Option<&Term> {
+        if let Action::Equal(result) | Action::Step(result) = &self.action { Some(result) } else { None }
+    }
+
+    /// The conditions that are terms.
+    pub fn tests(&self) -> impl Iterator<Item = &Term> {
+        self.conditions
+            .iter()
+            .filter_map(|condition| if let Condition::Holds(term) = condition { Some(term) } else { None })
+    }
+
+    /// The head of each node in it.
+    pub fn heads(&self) -> impl Iterator<Item = Head> {
+        let terms = [&self.pattern].into_iter().chain(self.result()).chain(self.tests()).flat_map(Term::parts);
+        terms.filter_map(|term| if let Term::Node { head, .. } = term { Some(*head) } else { None })
     }
 
     pub fn is_about_loads(&self) -> bool {

@@ -99,6 +99,7 @@ impl Parser<'_> {
             comment: self.file.comment_before(form.text),
             is_built_in: false,
             is_trusted: false,
+            reach: None,
             variables: self.variables,
             pattern,
             action,

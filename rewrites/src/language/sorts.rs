@@ -89,10 +89,11 @@ struct Checker<'a> {
     sorts: [Option<Sort>; MAX_VARIABLES],
     /// The words so far, in the order of the text.
     seen: Vec<&'a str>,
+    is_pattern: bool,
 }
 
 pub(super) fn check(rule: &Rule) -> Result<(), Mistake> {
-    let mut checker = Checker { rule, sorts: [None; MAX_VARIABLES], seen: Vec::new() };
+    let mut checker = Checker { rule, sorts: [None; MAX_VARIABLES], seen: Vec::new(), is_pattern: true };
     checker.rule().map_err(|message| {
         let word = checker.seen.last().copied().unwrap_or_default();
         Mistake { message, word: word.into(), occurrence: checker.seen.iter().filter(|&&seen| seen == word).count() }
@@ -104,6 +105,7 @@ impl<'a> Checker<'a> {
         let (rule, root) = (self.rule, self.rule.head());
         self.sorts[SELF] = Some(Sort::of(root));
         self.term(&rule.pattern, Sort::Any, false)?;
+        self.is_pattern = false;
         match &rule.action {
             Action::Equal(result) | Action::Step(result) => self.term(result, Sort::of(root), false)?,
             Action::Chain(edit) => self.edit(*edit, root.name())?,
@@ -176,6 +178,12 @@ impl<'a> Checker<'a> {
             }
             Term::Node { head, args, .. } => {
                 self.word(head.name(), Sort::of(*head), wanted)?;
+                if !self.is_pattern
+                    && *head != self.rule.head()
+                    && !matches!(head, Head::Math(_) | Head::Named("start"))
+                {
+                    return Err(format!("only a rule whose whole pattern is `({} ...)` can build one", head.name()));
+                }
                 args.iter()
                     .enumerate()
                     .try_for_each(|(index, arg)| self.term(arg, Sort::of_child(*head, index), has_edge))

@@ -50,9 +50,15 @@ fn report(rules: &[Rule], verdicts: &[Verdict]) -> String {
     let line = |(rule, verdict): (&Rule, &Verdict)| entry(&rule.name.escape_debug().to_string(), verdict);
     let count = |is_one: fn(&&Verdict) -> bool| verdicts.iter().filter(is_one).count();
     let proved = count(|verdict| matches!(verdict, Verdict::Proved(_)));
-    let checked = count(|verdict| matches!(verdict, Verdict::Checked(_)));
+    let checked = count(|verdict| matches!(verdict, Verdict::Checked(_) | Verdict::Narrow(_)));
     let refuted = count(|verdict| matches!(verdict, Verdict::Refuted(_)));
-    let rest = verdicts.len() - proved - checked - refuted;
-    let summary = format!("{proved} proved, {checked} checked up to a bound, {refuted} refuted, {rest} not checked\n");
+    let rest = count(|verdict| matches!(verdict, Verdict::NotChecked(_)));
+    let ill_formed = match count(|verdict| matches!(verdict, Verdict::IllFormed(_))) {
+        0 => String::new(),
+        count => format!(", {count} ill-formed"),
+    };
+    let summary = format!(
+        "{proved} proved, {checked} checked up to a bound, {refuted} refuted, {rest} not checked{ill_formed}\n"
+    );
     rules.iter().zip(verdicts).map(line).chain([summary]).collect()
 }
