@@ -50,6 +50,20 @@ class Package(Case):
         with self.assertRaisesRegex(warpsat.Error, "unknown target `--help`"):
             warpsat.optimize(KERNEL, target="--help")
 
+    def test_slips_are_named(self) -> None:
+        with self.assertRaisesRegex(warpsat.Error, r"pass Path\("):
+            warpsat.optimize(str(GEMM))
+        with self.assertRaisesRegex(TypeError, "list of words"):
+            warpsat.optimize(GEMM, flags="-DX=1")
+        with self.assertRaisesRegex(TypeError, "not NoneType"):
+            warpsat.optimize(None)  # type: ignore[arg-type]
+        self.assertNotIn(".maxnreg", warpsat.optimize(KERNEL, skip={"other", "gemm_naive"}))  # type: ignore[arg-type]
+
+    def test_a_compiler_s_warnings_reach_python(self) -> None:
+        Path("warns.cu").write_text("#warning hello\n__global__ void k() {}\n")
+        with self.assertWarnsRegex(UserWarning, "warns.cu.*hello"):
+            warpsat.optimize(Path("warns.cu"))
+
     def test_warnings_and_reports_reach_python(self) -> None:
         with self.assertWarnsRegex(UserWarning, "`__nv_none` undefined"), self.assertLogs("warpsat") as logs:
             warpsat.optimize(KERNEL + "declare void @__nv_none()")

@@ -8,11 +8,13 @@ import functools
 import json
 import logging
 import os
+import re
 import shutil
 import subprocess
 import sysconfig
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Set as AbstractSet
 from typing import Literal, TypedDict, Unpack
 
 __all__ = ["Entry", "Error", "Explanation", "Options", "Site", "Source", "explain", "optimize", "version"]
@@ -21,7 +23,8 @@ Source = str | bytes | os.PathLike[str]
 """A module's text, its bytes, which may be LLVM bitcode, or the path of a file, which may be CUDA, HIP or OpenCL."""
 
 _Path = str | os.PathLike[str]
-_WARNING = "warning: "
+_WARNING = re.compile(r"(^|: )warning( #\S+)?: ")
+"""Ours start with the word, and a compiler's with their place."""
 
 
 class Error(Exception):
@@ -137,11 +140,19 @@ def _words(options: Mapping[str, object]) -> Iterator[str]:
                 yield f"{flag}={','.join(map(str, value))}"
             case [*items]:
                 yield from (f"{flag}={item}" for item in items)
+            case AbstractSet():
+                yield from sorted(f"{flag}={item}" for item in value)
             case _:
                 yield f"{flag}={value}"
 
 
 def _run(command: str, source: Source, options: Mapping[str, object], flags: Sequence[str]) -> str:
+    if isinstance(flags, str):
+        raise TypeError(f"`flags` is a list of words, such as {flags.split()!r}")
+    if not isinstance(source, str | bytes | bytearray | memoryview | os.PathLike):
+        raise TypeError(f"the source is a str, bytes or a Path, not {type(source).__name__}")
+    if isinstance(source, str) and os.path.isfile(source):
+        raise Error(f"a str is a module's text; for the file, pass Path({source!r})")
     if isinstance(source, os.PathLike):
         # The folder keeps a name such as `-x.cu` from looking like a flag.
         path, given = os.path.join(os.curdir, source), b""
@@ -153,8 +164,8 @@ def _run(command: str, source: Source, options: Mapping[str, object], flags: Seq
     if result.returncode != 0:
         raise Error(messages.removeprefix("error: ").rstrip() or f"warpsat ended with status {result.returncode}")
     for line in messages.splitlines():
-        if line.startswith(_WARNING):
-            warnings.warn(line.removeprefix(_WARNING), stacklevel=3)
+        if _WARNING.search(line):
+            warnings.warn(line.removeprefix("warning: "), stacklevel=3)
         else:
             logging.getLogger(__name__).info("%s", line)
     return result.stdout.decode()
