@@ -180,3 +180,23 @@ fn mistakes_in_the_file_are_shown_at_their_line() {
     }
     assert!(!desk.path("e-results").exists());
 }
+
+#[test]
+fn a_derived_launch_keeps_every_promise_and_a_kernel_that_does_not_run_is_told() {
+    let desk = desk();
+    desk.write("lab/e.toml", &format!("{PLAN}[configurations.shaped]\nblock = [24, 1]\nassume-aligned = true"));
+    // The launch file of `twice` has another block.
+    assert!(desk.succeed("experiment lab/e.toml").stdout.contains("the executor ran 2, but 1 as `shaped`"));
+    let rows = records(&desk, "e-results/results.csv");
+    assert_eq!(cell(&rows, &[("module", "kernels/more/sum.sexp"), ("configuration", "shaped")], "check"), "agrees");
+}
+
+#[test]
+fn a_file_of_the_user_s_is_not_overwritten() {
+    let desk = desk();
+    desk.write("lab/results.json", LAUNCH);
+    for _ in 0..2 {
+        desk.refuse("experiment lab/e.toml -o lab", &["lab/results.json", "would be overwritten"]);
+    }
+    assert_eq!(desk.read("lab/results.json"), LAUNCH);
+}

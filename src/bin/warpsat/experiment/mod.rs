@@ -29,6 +29,8 @@ use warpsat::ir::{Span, Vendor};
 use warpsat::prove::contain_panic;
 use warpsat::{Diagnostic, Format, Options};
 
+const OUTPUTS: [&str; 4] = ["results.csv", "rules.csv", "results.json", "report.html"];
+
 #[derive(Args)]
 #[command(after_help = "Example:
   warpsat experiment experiments/design.toml -o results
@@ -64,20 +66,25 @@ impl Experiment {
             );
             warpsat::render(&error, &folder.to_string_lossy(), "")
         };
-        let journal =
-            std::fs::create_dir_all(&folder).and_then(|()| Journal::open(&folder.join("journal.jsonl"), self.fresh));
+        let (journal, paths) = (folder.join("journal.jsonl"), OUTPUTS.map(|name| folder.join(name)));
+        if let Some(path) = paths.iter().find(|path| path.exists() && !journal.exists()) {
+            let message = "this file would be overwritten, and no journal beside it shows that an experiment wrote it";
+            let error = Diagnostic::new(Span::default(), message, "remove it, or give -o another folder");
+            return Err(warpsat::render(&error, &path.to_string_lossy(), ""));
+        }
+        let journal = std::fs::create_dir_all(&folder).and_then(|()| Journal::open(&journal, self.fresh));
         let run = Run { plan: &plan, journal: journal.map_err(unwritable)?, stages: Stages::new() };
         let (rows, gpu) = corpus::on_threads(self.jobs, || run.all().map_err(unwritable))?;
         let (results, Run { journal, stages, .. }) = (Results::new(&plan, &rows, gpu), run);
         drop(stages);
 
-        for (name, text) in [
-            ("results.csv", tables::rows_csv(&results).map_err(unwritable)?),
-            ("rules.csv", tables::rules_csv(&results).map_err(unwritable)?),
-            ("results.json", tables::json(&results)),
-            ("report.html", page::page(&results)),
-        ] {
-            let path = folder.join(name);
+        let texts = [
+            tables::rows_csv(&results).map_err(unwritable)?,
+            tables::rules_csv(&results).map_err(unwritable)?,
+            tables::json(&results),
+            page::page(&results),
+        ];
+        for (path, text) in paths.into_iter().zip(texts) {
             files::write(&path, &text).map_err(|error| warpsat::render(&error, &path.to_string_lossy(), ""))?;
         }
         print(&tables::markdown(&results))?;

@@ -153,6 +153,11 @@ fn from_table<T: Args + FromArgMatches>(table: &Table, base: &Path) -> Result<(T
             let help = suggest(name, keys(), "a key is a flag of `warpsat opt`, without its dashes");
             Diagnostic::new(at, format!("there is no flag `{}`", name.escape_debug()), help)
         })?;
+        // Numbers are one value, as in `block = [32, 8]`.
+        let numbers = value.as_array().filter(|items| !items.is_empty()).and_then(|items| {
+            items.iter().map(|item| Some(item.as_integer()?.to_string())).collect::<Option<Vec<_>>>()
+        });
+        let value = &numbers.map_or_else(|| value.clone(), |numbers| numbers.join(",").into());
         for value in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
             let text = match (value, matches!(arg.get_action(), ArgAction::SetTrue)) {
                 (Value::Boolean(false), true) => continue,

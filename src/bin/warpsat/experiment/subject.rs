@@ -27,6 +27,8 @@ pub struct Subject {
     /// A hash of all that is read for it.
     pub identity: u64,
     seed: u64,
+    /// The input with the promises of all configurations, so that one launch suits them all.
+    promised: Module,
     launches: BTreeMap<Text, OnceLock<Option<Launch>>>,
     /// Configurations often give the same code, which runs once.
     executions: Mutex<Map<(Text, u64), Execution>>,
@@ -61,6 +63,10 @@ fn fingerprint(body: &Body) -> u64 {
     hash(Vec::from_iter(insts))
 }
 
+fn promises(function: &Function) -> String {
+    format!("{:?}{:?}", function.params, function.attributes)
+}
+
 impl Subject {
     /// An error is the whole message.
     pub fn read(plan: &Plan, name: &str, path: &Path) -> Result<Self, String> {
@@ -80,8 +86,11 @@ impl Subject {
         };
         let launch_files = plan.launch_files(path).iter().map(launch_file).collect::<Result<Vec<_>, _>>()?;
         let (target, launch_texts) = (input.target()?, Vec::from_iter(launch_files.iter().map(ToString::to_string)));
+        let mut promised = input.module.clone();
+        // A promise that the module refuses is a failure of its configuration alone.
+        plan.settings.iter().for_each(|setting| _ = setting.options.declare(&mut promised));
         let code = Vec::from_iter(
-            input.module.functions.values().filter_map(|function| function.body.as_ref()).map(fingerprint),
+            promised.functions.values().map(|function| (promises(function), function.body.as_ref().map(fingerprint))),
         );
         let identity = hash((name, &input.source.text, code, target.to_string(), launch_texts, plan.seed));
         Ok(Self {
@@ -91,6 +100,7 @@ impl Subject {
             launch_files,
             identity,
             seed: plan.seed,
+            promised,
             launches,
             executions: Mutex::default(),
         })
@@ -129,16 +139,12 @@ impl Subject {
                 .insts()
                 .any(|(_, value)| matches!(body[value].op, Op::Call(callee) if after.functions[callee].body.is_some()));
             let code = hash((fingerprint(body), calls.then_some(callees)));
-            let promises = before
-                .functions
-                .values()
-                .find(|own| own.symbol.name == *name)
-                .map(|own| format!("{:?}{:?}", own.params, own.attributes));
+            let given = before.functions.values().find(|own| own.symbol.name == *name).map(promises);
             let execution = self
                 .executions
                 .lock()
                 .expect("no thread panics with it")
-                .entry((name.clone(), hash((code, promises))))
+                .entry((name.clone(), hash((code, given))))
                 .or_default()
                 .clone();
             let Row { check, failure, mut metrics, .. } =
@@ -172,7 +178,7 @@ impl Subject {
                 self.launch_files.iter().filter(|file| file.kernel == kernel).find_map(|file| file.small.clone());
             given.map(|launch| Launch { seed: launch.seed.wrapping_add(self.seed), ..launch }).or_else(|| {
                 let (program, options) = (
-                    Program::named(&self.input.module, kernel)?,
+                    Program::named(&self.promised, kernel)?,
                     check::Options { launch: None, launches: DERIVED_LAUNCHES, seed: self.seed },
                 );
                 check::search(&program, &program, &options).longest.map(|longest| longest.0)

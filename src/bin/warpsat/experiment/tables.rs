@@ -81,12 +81,15 @@ pub fn json(results: &Results) -> String {
 
 /// What the summary's figures are.
 pub fn legend(results: &Results) -> String {
-    let rows = || results.rows_of(results.baseline());
-    let run = rows().filter(|row| row.metrics.contains_key(&Metric::ExecutedCost)).count();
+    let ran = |name| results.rows_of(name).filter(|row| row.metrics.contains_key(&Metric::ExecutedCost)).count();
+    let (baseline, usual) = (results.baseline(), ran(results.baseline()));
+    let others = results.configurations().filter(|name| ran(name) != usual);
+    let others: String = others.map(|name| format!(", but {} as `{}`", ran(name), name.escape_debug())).collect();
+    let hint = if others.is_empty() { "" } else { " (the column `check` of results.csv says why)" };
     format!(
-        "Kernels: {}, of which the executor ran {run}. Each figure is the geometric mean of their ratios to `{}`, with how many are lower and higher.",
-        rows().count(),
-        results.baseline().escape_debug(),
+        "Kernels: {}, of which the executor ran {usual}{others}{hint}. Each figure is the geometric mean of their ratios to `{}`, with how many are lower and higher.",
+        results.rows_of(baseline).count(),
+        baseline.escape_debug(),
     )
 }
 
