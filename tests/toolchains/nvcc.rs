@@ -140,6 +140,10 @@ fn ptx_can_be_the_output_or_the_input() {
     let given = project.read("k.ptx");
     assert!(project.run("--report nvcc -arch=sm_90 -cubin k.ptx").stderr.contains("guarded"));
     assert!(project.read("k.cubin").contains("gemm_naive") && project.read("k.ptx") == given);
+    project.write("bad.ptx", &given.replace("ret;", "bar.sync 99; ret;"));
+    let [plain, ours] = [with_cuda("nvcc"), warpsat(&["nvcc"])]
+        .map(|command| common::run(project.command(command).args(["-cubin", "bad.ptx"]), b""));
+    assert!(!plain.status.success() && ours == plain, "{ours:?}");
     project.write("flags", "k.ptx");
     assert!(project.run("nvcc -cubin -optf flags").stderr.contains("k.ptx is not optimized: it has to be named once"));
 }

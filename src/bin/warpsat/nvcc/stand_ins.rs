@@ -146,7 +146,8 @@ impl Job {
             // nvcc names its outputs after the file.
             let copy = tempfile::tempdir_in(&self.folder)?.keep().join(ptx.file_name().unwrap_or_default());
             fs::write(&copy, fs::read(ptx)?)?;
-            self.replace(&copy, &title, false, None).map(|()| copy)
+            self.replace(&copy, &title, false, None)?;
+            Ok(if self.record_of(&copy).exists() { copy } else { ptx.into() })
         };
         copy().inspect_err(|why| warn(&title, why)).unwrap_or_else(|_| ptx.into())
     }
@@ -212,7 +213,13 @@ impl Job {
             output
         })?;
         _ = io::stdout().write_all(&output.stdout);
-        _ = io::stderr().write_all(&output.stderr);
+        if ptx.starts_with(&self.folder) {
+            // The user knows the file, and not our copy of it.
+            let messages = String::from_utf8_lossy(&output.stderr).replace(&*ptx.to_string_lossy(), &original.title);
+            _ = io::stderr().write_all(messages.as_bytes());
+        } else {
+            _ = io::stderr().write_all(&output.stderr);
+        }
         Ok(pass_on(output.status))
     }
 
