@@ -92,3 +92,9 @@ fn a_loop_is_named_by_its_own_line_and_not_that_of_its_first_branch() {
     let shown = Desk::new(&[("k.sexp", &text)]).succeed("explain k.sexp").stdout;
     assert!(shown.contains("loop (k.sexp:3)") && !shown.contains("loop (k.sexp:4)"), "{shown}");
 }
+
+#[test]
+fn the_dump_and_the_output_need_a_file_each() {
+    let desk = Desk::new(&[("k.sexp", &kernel("(store %out %x)"))]);
+    desk.refuse("opt k.sexp -o g.json --dump-egraph ./g.json", &["name the same file"]);
+}

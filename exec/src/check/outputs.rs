@@ -137,7 +137,8 @@ impl<'a> Mismatches<'a> {
             return effect_difference(self.expected, self.found).filter(|_| self.effects_differ);
         };
         let what = format!("the {element} at offset {} of {}", range.start, self.expected.memory[*contents].owner);
-        let second = found.map_or("poison".into(), |bits| element.show(bits));
-        Some(Difference::Output { what, first: element.show(*expected), second })
+        let look_alike = found.is_some_and(|bits| element.show(bits) == element.show(*expected));
+        let show = |bits| if look_alike { format!("{} ({bits:#x})", element.show(bits)) } else { element.show(bits) };
+        Some(Difference::Output { what, first: show(*expected), second: found.map_or("poison".into(), show) })
     }
 }

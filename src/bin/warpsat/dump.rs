@@ -7,7 +7,7 @@ use warpsat::{Module, Options, Target, exchange};
 
 #[derive(Clone)]
 pub struct File {
-    path: PathBuf,
+    pub path: PathBuf,
     is_json: bool,
 }
 

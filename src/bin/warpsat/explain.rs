@@ -44,7 +44,7 @@ impl Explain {
             let (source, function) = (&input.source, self.function.as_deref());
             let proof =
                 warpsat::explain_equality(&input.module, &input.target()?, &options, &source.text, function, [a, b]);
-            let help = "they may differ, or a rule is missing or blocked; `warpsat explain` says what blocks loads";
+            let help = "they may differ, a rule may be missing or blocked, or --max-growth or --max-passes too low; `warpsat explain` says what blocks loads";
             return print(
                 &proof
                     .map_err(|error| source.render(&error))?

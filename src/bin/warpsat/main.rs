@@ -118,6 +118,10 @@ impl Opt {
 
     /// An error is the whole message.
     fn run(&self) -> Result<(), String> {
+        let absolute = |path| std::path::absolute(path).ok();
+        if self.dump_egraph.as_ref().is_some_and(|file| absolute(&file.path) == absolute(&self.output)) {
+            return Err("error: -o and --dump-egraph name the same file".into());
+        }
         let (options, input) = (self.configuration.load()?, self.reader.read(&self.input)?);
         let (target, Input { module, source, .. }) = (input.target()?, input);
         self.dump_egraph.iter().try_for_each(|file| file.write(&module, &source, &target, &options))?;
