@@ -21,7 +21,11 @@ pub fn prove(rules: &[Rule], z3: Option<&Z3>) -> Result<Vec<Verdict>, String> {
 
 fn test_and_prove(rule: &Rule, z3: Option<&Z3>) -> Result<Verdict, String> {
     let tested = test_value_rule(rule);
-    let Some(z3) = z3.filter(|_| !matches!(tested, Verdict::Refuted(_))) else { return Ok(tested) };
+    let z3 = match (&tested, z3) {
+        (Verdict::Checked(bound), None) => return Ok(Verdict::Checked(format!("{bound}, with no solver"))),
+        (Verdict::Refuted(_), _) | (_, None) => return Ok(tested),
+        (_, Some(z3)) => z3,
+    };
     let proof = prove_value_rule(rule, z3).map_err(|error| {
         let help = "install z3 with `apt-get install z3` or `pip install z3-solver`, or give its path with --z3";
         crate::render(
@@ -30,7 +34,10 @@ fn test_and_prove(rule: &Rule, z3: Option<&Z3>) -> Result<Verdict, String> {
             "",
         )
     })?;
-    Ok(if matches!(proof, Verdict::NotChecked(_)) && tested.holds() { tested } else { proof })
+    Ok(match (tested, proof) {
+        (Verdict::Checked(bound), Verdict::NotChecked(why)) => Verdict::Checked(format!("{bound}; {why}")),
+        (_, proof) => proof,
+    })
 }
 
 /// The audit would hide what a wrong rule does.
@@ -39,6 +46,10 @@ fn optimize_unaudited(module: &mut Module, target: &Target, rules: &Rules) -> Re
     let reports = optimize_functions(module, target, Settings { rules, ..Settings::new(target, &options) }, &|_| {});
     if let Some(why) = reports.iter().find_map(|report| report.audit_finding()) {
         return Err(why.into());
+    }
+    // The kernel would stay as it came, and so agree with itself.
+    if reports.iter().any(|report| report.is_contradictory()) {
+        return Err("the rules make two different constants equal".into());
     }
     Ok(reports.iter().flat_map(|report| report.fired_rules()).map(|(name, count)| (name.into(), count)).collect())
 }

@@ -128,6 +128,10 @@ impl Graph {
         self.egraph.analysis.contradiction
     }
 
+    pub fn contradict(&mut self) {
+        self.egraph.analysis.contradiction = true;
+    }
+
     /// The one form of a node: current ids, commuting operands in order, constants folded.
     pub fn canonical(&self, mut node: Node) -> Node {
         node.args.iter_mut().for_each(|arg| *arg = self.find(*arg));

@@ -61,7 +61,9 @@ fn floats_follow_ieee_754_and_their_flags() {
         ("(foeq ?x ?x) => 1", "refuted"),
         ("(foeq :nnan ?x ?x) => 1", "proved for i1, f16, bf16, f32, f64"),
         ("(fneg ?x) => (fsub -0.0 ?x)", "refuted"),
-        ("(fsub -0.0 ?x) => (fneg ?x)", "proved"),
+        ("(fsub -0.0 ?x) => (fneg ?x)", "refuted: the left side is f16 NaN"),
+        ("(fsub :nnan -0.0 ?x) => (fneg ?x)", "proved"),
+        ("(fsub -0.0 (fadd ?x ?x)) => (fneg (fadd ?x ?x)) if (type ?x f16)", "proved"),
         ("(fsub ?x 0.0) => (fadd :nsz ?x -0.0)", "refuted"),
         ("(fpext (fptrunc ?x)) => ?x", "refuted"),
     ]);

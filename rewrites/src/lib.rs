@@ -11,6 +11,7 @@ pub mod language;
 mod marks;
 mod merge;
 pub mod prepare;
+mod refinements;
 mod saturate;
 pub mod shape;
 mod twins;

@@ -4,6 +4,7 @@
 //! before their users and one pass does nearly everything. Later passes visit only nodes whose operands have changed.
 
 use crate::language::{Action, Builder, Term};
+use crate::refinements::{Refinements, is_open};
 use crate::{Journal, Outcome, Rule, Rules};
 use warpsat_egraph::{Facts, Graph, Id, Kind, Node, Oracle};
 use warpsat_ir::{Body, Named, Type};
@@ -88,6 +89,7 @@ struct Saturation<'a, 'j> {
     pass: usize,
     /// For each rule, or empty if none ever rests.
     allowances: Vec<Allowance>,
+    refinements: Refinements,
 }
 
 pub fn saturate(
@@ -101,8 +103,20 @@ pub fn saturate(
     let limit = graph.node_count().saturating_mul(budget.growth).saturating_add(SPARE_NODES);
     let added_before: Vec<u32> = journal.work.iter().map(|work| work.nodes).collect();
     let allowances = vec![Allowance::default(); if scheduler == Scheduler::Backoff { rules.all().len() } else { 0 }];
-    let (visited, travelled) = Default::default();
-    let mut run = Saturation { graph, facts, body, rules, journal, visited, travelled, scheduler, pass: 0, allowances };
+    let (visited, travelled, refinements) = Default::default();
+    let mut run = Saturation {
+        graph,
+        facts,
+        body,
+        rules,
+        journal,
+        visited,
+        travelled,
+        scheduler,
+        pass: 0,
+        allowances,
+        refinements,
+    };
     let (mut sizes, mut stop) = (vec![run.settle()], None);
     for pass in 0..budget.passes {
         let (start, old_nodes) = (run.graph.clock(), run.graph.node_count());
@@ -133,6 +147,9 @@ impl Saturation<'_, '_> {
     /// Makes the graph and the oracle ready for questions. Gives the numbers of nodes and classes.
     fn settle(&mut self) -> (usize, usize) {
         self.graph.rebuild();
+        if self.refinements.conflict(self.graph) {
+            self.graph.contradict();
+        }
         self.facts.forget_addresses();
         (self.graph.node_count(), self.graph.class_count())
     }
@@ -229,8 +246,11 @@ impl Saturation<'_, '_> {
         {
             return None;
         }
-        let mut step = None;
+        let (mut step, refined) = (None, self.refinements.0.len());
         for (index, rule) in self.rules.matching(node.kind) {
+            if self.refinements.0.len() > refined {
+                break;
+            }
             let (result, step) = match &rule.action {
                 _ if self.allowances.get(index).is_some_and(|allowance| allowance.resumes > self.pass) => continue,
                 Action::Equal(result) => (result, None),
@@ -286,22 +306,29 @@ impl Saturation<'_, '_> {
                 continue;
             }
             let mut builder = Builder { graph: self.graph, facts: self.facts, body: self.body, matched: &matched };
+            // Nothing if the result cannot be built.
             let fired = match &mut step {
                 Some(step) => {
                     **step = builder.node(result, node.ty, None);
                     for (listener, next) in self.journal.listener.iter_mut().zip(step.iter()) {
                         listener.see_equality(self.graph, rule, &matched, Outcome::Node(next));
                     }
-                    step.is_some()
+                    step.is_some().then_some(true)
                 }
-                None => builder.class(result, node.ty, None).is_some_and(|equal| {
+                None => builder.class(result, node.ty, None).map(|equal| {
                     if let Some(listener) = &mut self.journal.listener {
                         listener.see_equality(self.graph, rule, &matched, Outcome::Class(equal));
                     }
                     self.graph.union(class, equal)
                 }),
             };
+            let Some(fired) = fired else { continue };
             firings += u32::from(fired);
+            if is_open(node) {
+                self.refinements.0.push((node.clone(), (!rule.is_built_in).then_some(index)));
+                self.visited[usize::from(class)] = Some(RETIRED);
+                break;
+            }
             if fired && self.scheduler == Scheduler::Greedy {
                 break;
             }

@@ -157,6 +157,11 @@ impl Report {
         if let Some(Kept::FailedAudit(why)) = &self.kept { Some(why) } else { None }
     }
 
+    /// Whether the rules have proved something false.
+    pub fn is_contradictory(&self) -> bool {
+        matches!(self.kept, Some(Kept::Contradiction))
+    }
+
     /// Whether the function stays as it came, for any reason.
     pub fn is_kept(&self) -> bool {
         self.kept.is_some()

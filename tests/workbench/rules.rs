@@ -69,6 +69,31 @@ fn a_rule_applies_only_at_the_types_of_its_check() {
 }
 
 #[test]
+fn true_rules_do_not_spread_what_a_fast_math_flag_allows() {
+    let desk = desk();
+    let negation = "(rule mine (fadd :nsz (fneg ?x) 0.0) => (fsub 0.0 ?x) if (type ?x f32))";
+    let rules = format!(
+        "{negation} (rule twice (fadd (as ?sum (fadd _ 0.0)) 0.0) => ?sum if (type ?sum f32))
+        (rule minus (fadd ?x 0.0) => (fsub ?x -0.0) if (type ?x f32))"
+    );
+    desk.write("mine.rules", &rules);
+    // `%v` is found to be `%n` only after both sums have been rewritten.
+    let late = "(var %v %n) (for %i 0 %y (store (ptradd %p %i f32) (fadd :nsz %v 0.0)) (set %v (fmul %v 1.0)))";
+    for (flagged, plain, enabled) in [
+        ("(store %p (fadd :nsz %f 0.0))", "(fadd %f 0.0)", "twice"),
+        ("(store %p (fadd :nsz %f 0.0))", "(fsub %f -0.0)", "minus"),
+        ("(store %p (fadd :nsz %n 0.0))", "(fsub 0.0 %f)", "mine"),
+        (&format!("(store (ptradd %out 8) (fadd :nsz %n 0.0)) {late}"), "(fsub 0.0 %f)", "mine"),
+    ] {
+        desk.write("k.sexp", &kernel(&format!("(let %n (fneg %f)) {flagged} (store %out {plain})")));
+        let others = ["twice", "minus"].into_iter().filter(|&name| name != enabled).collect::<Vec<_>>().join(",");
+        let output = desk.succeed(&format!("opt k.sexp --emit sexpr --rules mine.rules --disable {others}")).stdout;
+        let last_stored = output.rsplit("(store ").next().unwrap().split([' ', ')']).nth(1).unwrap();
+        assert!(output.contains(&format!("(let {last_stored} {plain})")), "{output}");
+    }
+}
+
+#[test]
 fn a_rule_that_the_extractor_could_use_backwards_is_refused() {
     let text = kernel("(store %out (select (ult %y 32) (shl %x %y) 0)) (store %p (shl %x (and %y 31)))");
     let desk = Desk::new(&[
@@ -227,6 +252,7 @@ fn suggestions_are_proved_new_rules_that_gain() {
     let desk =
         Desk::new(&[("corpus/hot.sexp", &hot), ("corpus/deep/cold.sexp", &cold), ("corpus/broken.ll", "define")]);
     let found = desk.succeed("rules suggest corpus");
+    assert!(found.stderr.starts_with("warning: a module is left out: ") && !found.stderr.contains("error:"));
     assert!(found.stderr.contains("broken.ll") && found.stderr.contains("modules read: 2 of 3"), "{}", found.stderr);
     let rules = Vec::from_iter(found.stdout.lines().filter(|line| line.starts_with("(rule")));
     assert!(

@@ -244,9 +244,9 @@ impl Checker<'_> {
         };
         let reduce =
             |found| std::iter::successors(found, |found: &(Context, String)| smallest(found.0.reductions())).last();
-        let own = reduce(fails(context))?;
-        let shorter = all.iter().filter(|other| other.size() < own.0.size()).cloned().collect();
-        Some(reduce(smallest(shorter)).unwrap_or(own).1)
+        let own = reduce(fails(context));
+        let is_shorter = |other: &&Context| own.as_ref().is_none_or(|own| other.size() < own.0.size());
+        Some(reduce(smallest(all.iter().filter(is_shorter).cloned().collect())).or(own)?.1)
     }
 
     fn record(&mut self, context: &Context, finding: Finding) {

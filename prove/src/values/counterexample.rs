@@ -54,8 +54,13 @@ pub fn describe(
     let mut solution = Solution { solver, query };
     let [left, right] = sides.map(|side| solution.side(side, typing.left.ty));
     let is_backwards = solution.value(&format!("(and {} (not {}))", sides[0].lane.poison, sides[1].undefined))? == 1;
-    let note = if is_backwards { super::BOTH_WAYS } else { "" };
-    let mut lines = vec![format!("the left side is {}, and the right side is {}{note}", left?, right?)];
+    let (left, right) = (left?, right?);
+    let note = match is_backwards {
+        true => super::BOTH_WAYS,
+        false if left.contains("NaN") && right.contains("NaN") => super::ANY_NAN,
+        false => "",
+    };
+    let mut lines = vec![format!("the left side is {left}, and the right side is {right}{note}")];
     for (number, ty, at, lane) in query.inputs.iter().sorted_by_key(|input| input.0) {
         let variable = typing.variables.iter().position(|value| matches!(value.form, Form::Input(n) if n == *number));
         let name = variable.map_or("_", |variable| &rule.variables[variable]);

@@ -181,7 +181,7 @@ impl Query {
     pub fn violation(&mut self, left: &Typed, right: &Typed) -> Result<(Side, Side, String), Unknown> {
         let at = self.compared_index(left.ty);
         self.computes_floats = false;
-        let (before, any_nan_will_do) = (self.side(left, &at)?, self.computes_floats);
+        let (before, any_nan_will_do) = (self.side(left, &at)?, self.computes_floats && !right.pins_nan());
         self.is_right_side = true;
         let (harmless, read) = (std::mem::take(&mut self.harmless_poison), self.inputs.len());
         let after = self.side(right, &at)?;

@@ -31,6 +31,9 @@ const CONSTANT_FAMILIES: [fn(u32) -> u128; 3] =
 
 /// Ends a counterexample in which only the left side is poison.
 const BOTH_WAYS: &str = "; a rule is an equality, so the left may also take the place of the right";
+/// Ends one in which both sides are NaN.
+const ANY_NAN: &str =
+    "; arithmetic may give any NaN, so it must not take the place of an operation that keeps the bits";
 
 /// Why the search ends early.
 enum Stop {

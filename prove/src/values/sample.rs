@@ -1,7 +1,7 @@
 //! Testing a value rule on chosen numbers, with the reference executor's arithmetic. It needs no solver.
 
 use super::typings::{Form, Node, Obstacle, Typed, Typing, declared_types, typings};
-use super::{BOTH_WAYS, Stop};
+use super::{ANY_NAN, BOTH_WAYS, Stop};
 use crate::Verdict;
 use fastrand::Rng;
 use itertools::Itertools;
@@ -90,7 +90,7 @@ pub(super) fn test(rule: &Rule, result: &Term) -> Result<Verdict, Stop> {
     }
     Ok(match applied {
         0 => Verdict::NotChecked("it applies to none of the numbers that were tried".into()),
-        _ => Verdict::Checked(format!("{applied} tests on numbers of at most 64 bits, with no solver")),
+        _ => Verdict::Checked(format!("{applied} tests on numbers of at most 64 bits")),
     })
 }
 
@@ -184,7 +184,7 @@ impl<'a> Trial<'a> {
                     Head::Math(Opcode::FNeg | Opcode::FAbs | Opcode::CopySign | Opcode::Select | Opcode::Bitcast)
                 );
                 Some(
-                    before.is_nan() && after.is_nan() && !keeps_bits
+                    before.is_nan() && after.is_nan() && !keeps_bits && !right.pins_nan()
                         || before == after && flags_of(root, inputs).contains(Flags::NSZ),
                 )
             }
@@ -229,6 +229,8 @@ impl<'a> Trial<'a> {
             && self.typing.right.iter().all(|right| right.value(inputs, false).is_ok())
         {
             sentence += BOTH_WAYS;
+        } else if sentence.matches("(bits ").count() == 2 {
+            sentence += ANY_NAN;
         }
         if self.typing.types.contains(&Type::PTR) {
             return sentence;

@@ -23,6 +23,19 @@ impl Typed {
     pub fn input_number(&self) -> Option<usize> {
         if let Form::Input(number) = self.form { Some(number) } else { None }
     }
+
+    /// Whether it is an operation that gives one certain NaN. A program may rely on those bits, so an operation that
+    /// gives any NaN must not take its place.
+    pub fn pins_nan(&self) -> bool {
+        let Form::Node(node) = &self.form else { return false };
+        let is_pinned = |arg: &Rc<Self>| arg.ty != Type::BOOL && (arg.input_number().is_some() || arg.pins_nan());
+        match node.head {
+            Head::Math(Opcode::FNeg | Opcode::FAbs | Opcode::CopySign | Opcode::Select | Opcode::Freeze) => {
+                node.args.iter().any(is_pinned)
+            }
+            head => matches!(head, Head::Math(Opcode::Bitcast) | Head::Named(_)),
+        }
+    }
 }
 
 pub enum Form {

@@ -3,6 +3,7 @@
 //! egg's own patterns cannot do that, nor match any type or either order of commuting operands.
 
 use super::{MAX_VARIABLES, Reach, Rule, SELF, Term, Variable};
+use crate::refinements::is_open;
 use smallvec::SmallVec;
 use warpsat_egraph::{Graph, Id, Kind, Node};
 use warpsat_ir::Op;
@@ -69,7 +70,7 @@ impl Matcher<'_, '_> {
             }
             Term::Leaf(kind) if graph.definition(class).kind == *kind => then(self),
             Term::Node { .. } if graph.data(class).constant.is_none() => {
-                for node in graph.nodes(class).iter().take(MAX_NODES) {
+                for node in graph.nodes(class).iter().take(MAX_NODES).filter(|node| !is_open(node)) {
                     if let Some(name) = name {
                         self.current.kinds[name] = Some(node.kind);
                     }

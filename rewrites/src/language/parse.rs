@@ -261,6 +261,8 @@ mod tests {
             ("(rule a (load ?m ?p)\n => (load ^?p ?m))", "`?p` is a value, where a memory state belongs"),
             ("(rule a (load ?m _) => ^?m)", "`?m` is a memory state, where a value belongs"),
             ("(rule a (add (^start) ?x) => ?x)", "`start` is a memory state, where a value belongs"),
+            ("(rule a (funo (^fmul :nnan _ _) 0.0) => 0)", "only the pattern's outermost node can have"),
+            ("(rule a (ptradd ?p ?i) => (ptradd (^ptradd ?p 0) ?i))", "`ptradd` gives no type to a number"),
             ("(rule a (add ?x 0) => (^incoming ?x))", "`incoming` belongs inside `(phi ?join ...)`"),
             ("(chain a (fence _ ^release ..) => remove)", "`release` is an ordering, where a scope belongs"),
             ("(chain a (atomic ..) => ^merge)", "this edit of an atomic needs the condition `(accumulates ?self)`"),

@@ -2,8 +2,9 @@
 
 use super::print::leaf_word;
 use super::{Action, Condition, Edit, MAX_VARIABLES, Question, Rule, SELF, Term, Variable};
+use crate::refinements::OPEN_FLAGS;
 use warpsat_egraph::Head;
-use warpsat_ir::Named;
+use warpsat_ir::{Named, Shape};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sort {
@@ -154,6 +155,23 @@ impl<'a> Checker<'a> {
         self.word(&self.rule.variables[variable], sort, wanted)
     }
 
+    /// Refuses a node with which the rule could never fire.
+    fn place(&self, term: &Term) -> Result<(), String> {
+        let Term::Node { head, flags, args, .. } = term else { return Ok(()) };
+        let (name, is_root) = (head.name(), std::ptr::eq(term, &self.rule.pattern));
+        let types_operands = matches!(head, Head::Math(opcode) if opcode.shape() != Shape::Cast);
+        if self.is_pattern {
+            if !is_root && flags.intersects(OPEN_FLAGS) {
+                return Err("only the pattern's outermost node can have `nnan`, `ninf` or `nsz`".into());
+            }
+        } else if *head != self.rule.head() && !matches!(head, Head::Math(_) | Head::Named("start")) {
+            return Err(format!("only a rule whose whole pattern is `({name} ...)` can build one"));
+        } else if !types_operands && args.iter().any(|arg| matches!(arg, Term::Int(_) | Term::Float(_))) {
+            return Err(format!("`{name}` gives no type to a number among its operands"));
+        }
+        Ok(())
+    }
+
     fn term(&mut self, term: &Term, wanted: Sort, has_edge: bool) -> Result<(), String> {
         match term {
             Term::Any => Ok(()),
@@ -178,12 +196,7 @@ impl<'a> Checker<'a> {
             }
             Term::Node { head, args, .. } => {
                 self.word(head.name(), Sort::of(*head), wanted)?;
-                if !self.is_pattern
-                    && *head != self.rule.head()
-                    && !matches!(head, Head::Math(_) | Head::Named("start"))
-                {
-                    return Err(format!("only a rule whose whole pattern is `({} ...)` can build one", head.name()));
-                }
+                self.place(term)?;
                 args.iter()
                     .enumerate()
                     .try_for_each(|(index, arg)| self.term(arg, Sort::of_child(*head, index), has_edge))

@@ -54,8 +54,9 @@ impl Suggest {
                 input.target().map(|target| (input.module, target))
             };
             let results: Vec<Result<_, String>> = files.par_iter().map(read).collect();
-            let modules: Vec<_> =
-                results.into_iter().filter_map(|result| result.inspect_err(|why| say(why)).ok()).collect();
+            let leave_out =
+                |why: &String| say(&format!("warning: a module is left out: {}", why.trim_start_matches("error: ")));
+            let modules: Vec<_> = results.into_iter().filter_map(|result| result.inspect_err(leave_out).ok()).collect();
             if modules.is_empty() {
                 return Err(complain(&self.corpus[0], "no module of the corpus can be read".into(), corpus::HELP));
             }
