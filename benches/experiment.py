@@ -8,14 +8,14 @@ import os
 import sys
 import time
 
-from toolchain import CUDA_TARGET, ROOT, WORK, new_parser, run, warpsat
+from toolchain import CUDA, ROOT, WORK, new_parser, run, warpsat
 
 LIMIT_SECONDS = 120
 
 
 def main() -> int:
     program = warpsat(new_parser(__doc__, has_inputs=False).parse_args().warpsat)
-    os.environ["CUDA_HOME"] = str(CUDA_TARGET)
+    os.environ["CUDA_HOME"] = str(CUDA)
     start = time.monotonic()
     print(run([program, "experiment", ROOT / "experiments/design.toml", "--fresh", "-j2", "-o", WORK / "design"]))
     seconds = time.monotonic() - start

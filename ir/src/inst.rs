@@ -35,6 +35,8 @@ bitflags::bitflags! {
         const ROLLED = 1 << 18;
         /// On a load: the thread goes on to read the bytes around it, so the cache may as well fetch them now.
         const STREAMED = 1 << 19;
+        /// On a read: a loop waits on it for another thread, so no access moves past it.
+        const WAITS = 1 << 20;
     }
 }
 

@@ -63,14 +63,11 @@ impl Rounds<'_, '_> {
         }
 
         let cost = |op, ty| self.settings.costs.operation(op, ty);
-        let guards = if !self.settings.options.no_guards {
-            shape::plan_guards(settled.oracle(&self.body), &cost)
-        } else {
-            Vec::new()
-        };
+        let has_versions = !self.settings.options.no_guards && !self.waits_for_other_blocks();
+        let guards = if has_versions { shape::plan_guards(settled.oracle(&self.body), &cost) } else { Vec::new() };
         self.observer.iter_mut().for_each(|observer| observer.settled(settled.oracle(&self.body), &guards));
         let room = self.room(machine);
-        if !self.settings.options.no_guards {
+        if has_versions {
             settled = self.add_versions(machine, &guards, room, settled)?;
         }
         if room.threads == Threads::Many {

@@ -4,7 +4,7 @@ use super::report::Kept;
 use super::rounds::{Rounds, Settled};
 use warpsat_extract::audit::{self, Census};
 use warpsat_extract::register_pressure;
-use warpsat_ir::{Block, Body, Op, Space, Type, Value};
+use warpsat_ir::{Block, Body, Flags, Op, Space, Type, Value};
 use warpsat_rewrites::prepare::merge_twin_phis;
 use warpsat_rewrites::shape::{self, BatchPlan, GuardPlan, Machine, Room, StraightPlan, Threads};
 
@@ -125,6 +125,15 @@ impl<'a> Rounds<'a, '_> {
         let can_grow = context.function.kernel && !settings.options.cooperative && body.insts().all(is_known);
         let own_registers = if body.insts().count() <= MAX_ESTIMATED { register_pressure(body) } else { u32::MAX };
         Room { threads, own_registers, can_grow }
+    }
+
+    /// Then all blocks have to fit the GPU at once, which more registers might prevent.
+    pub fn waits_for_other_blocks(&self) -> bool {
+        let is_shared = |pointer: &Value| self.body[*pointer].ty == Type::Ptr(Space::SHARED);
+        self.body
+            .insts()
+            .map(|entry| &self.body[entry.1])
+            .any(|inst| inst.flags.contains(Flags::WAITS) && !inst.args.first().is_some_and(is_shared))
     }
 
     fn has_own_limit(&self) -> bool {

@@ -273,6 +273,20 @@ fn rare_forms_keep_their_meaning() {
 }
 
 #[test]
+fn a_product_and_a_sum_can_be_fused_only_where_they_could_in_the_input() {
+    for kind in ["f32", "ftz.f32", "f16x2"] {
+        for (between, is_fusible) in
+            [("", true), ("st.b32 [a+8], x;", false), ("st.b32 [a+8], x; ld.b32 x, [a+8];", false)]
+        {
+            let code = format!("mul.{kind} x, x, y; {between} sub.{kind} y, y, x; st.u32 [a+32], y;");
+            let written = optimized(&format!("{HEADER}{}", GAINS.replace("st.u32 [a+32], y;", &code)));
+            let rounded = ["mul.rn.", "sub.rn."].map(|name| written.contains(name));
+            assert!(written.contains("Optimized by") && rounded == [!is_fusible; 2], "{written}");
+        }
+    }
+}
+
+#[test]
 fn a_promise_replaces_the_launch_bounds() {
     let text = format!("{HEADER}{}", GAINS.replacen("{", ".maxntid 256\n.pragma \"nounroll\";\n{", 1));
     let written = common::compile(&text, &["--block", "64"]).stdout;

@@ -147,3 +147,15 @@
 ; not: batched
 (kernel @xor_that_swaps_neighbours ((%a ptr) (%b ptr) (%n i32))
   (for %i 0 %n (store (ptradd %b %i i32) (load i32 (ptradd %a (add %n (xor %i -2)) i32)))))
+
+; A stack slot has the same address in every lane.
+; says: 1 loop batched
+; not: shared by a warp
+(kernel @columns_times_a_vector_of_its_own ((%a ptr) (%x ptr) (%out ptr) (%n i32))
+  (let %own (alloca (array 64 f64)))
+  (for %i 0 64 (store (ptradd %own %i f64) (sitofp f64 tid.x)))
+  (let %vector (select (slt %n 64) %own %x))
+  (var %sum (f64 0.0))
+  (for %i 0 %n
+    (set %sum (fadd %sum (fmul (load f64 (ptradd %a (add (mul %i %n) tid.x) f64)) (load f64 (ptradd %vector %i f64))))))
+  (store (ptradd %out tid.x f64) %sum))

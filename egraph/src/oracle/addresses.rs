@@ -11,7 +11,7 @@ use std::rc::Rc;
 use warpsat_ir::analysis::Origin;
 use warpsat_ir::effects::{Reach, Spaces};
 use warpsat_ir::evaluate::{mask, sign_extend};
-use warpsat_ir::{Align, Block, Index, Op, Opcode, Safeguard, Type, Value};
+use warpsat_ir::{Align, Block, Index, Op, Opcode, Safeguard, Set, Type, Value};
 
 /// How many nodes of an address are taken apart.
 const MAX_PARTS: u32 = 24;
@@ -156,9 +156,23 @@ impl Oracle<'_> {
         terms.fold(address.modulus, u32::min)
     }
 
+    /// Whether each thread of a block is meant to have its own address: `tid` is a term of it, every axis that the
+    /// function reads is in it, and nothing that is loaded.
     pub(super) fn is_indexed_by_thread(self, pointer: Id) -> bool {
         let is_thread = |term| matches!(self.graph.definition(term).kind, Kind::Pure(Op::Index(Index::ThreadId, _), _));
-        self.address(pointer).terms.iter().any(|&(term, factor)| factor != 0 && is_thread(term))
+        let (mut work, mut seen, mut axes) = (vec![pointer], Set::default(), 0);
+        while let Some(class) = work.pop() {
+            let node = self.graph.definition(class);
+            match node.kind {
+                _ if seen.len() > 2 * super::MAX_ACCESSES => return false,
+                Kind::Pure(Op::Index(Index::ThreadId, axis), _) => axes |= 1 << axis as u8,
+                Kind::Pure(..) => work.extend(node.args.iter().filter(|&&arg| seen.insert(arg))),
+                Kind::Opaque(value) if self.body[value].op == Op::Phi => {}
+                _ => return false,
+            }
+        }
+        axes == self.facts.thread_axes
+            && self.address(pointer).terms.iter().any(|&(term, factor)| factor != 0 && is_thread(term))
     }
 
     /// Whether a pointer is a parameter or a variable plus a multiple of `bytes`.

@@ -3,12 +3,10 @@
 //! Those order all that comes before the last one with all that comes after this one, and likewise forwards. What is
 //! left are the pairs from the phase just before and the phase just after.
 
-use super::{Answer, Facts, MAX_BLOCKS, Obstacle, Oracle, Proof, forbid};
-use cranelift_entity::SecondaryMap;
-use std::cell::OnceCell;
-use warpsat_ir::analysis::{Origin, Place, Uniformity};
-use warpsat_ir::effects::{Lanes, Spaces, broadcasts};
-use warpsat_ir::{Block, Map, Op, Safeguard, Set, Value};
+use super::{Answer, MAX_BLOCKS, Obstacle, Oracle, Proof, forbid};
+use warpsat_ir::analysis::{Origin, Place};
+use warpsat_ir::effects::{Lanes, Spaces};
+use warpsat_ir::{Block, Op, Safeguard, Set, Value};
 
 /// How many instructions of a phase are looked at.
 const MAX_PHASE: usize = 2048;
@@ -89,42 +87,7 @@ impl Oracle<'_> {
         }
         let in_other_arm = self.facts.barriers.iter().find(|entry| is_unordered(entry.0) && is_sibling(entry.0));
         let in_caller = (!self.facts.context.function.kernel).then_some(barrier);
-        Ok(in_other_arm
-            .map(|entry| entry.1)
-            .or(in_caller)
-            .or_else(|| *self.facts.skipped_barrier.get_or_init(|| self.find_skipped_barrier())))
-    }
-
-    /// A barrier that can come next after one arm of a branch that warps may take differently, and not after another
-    /// that also leads to a barrier.
-    fn find_skipped_barrier(self) -> Option<Value> {
-        let Self { body, facts: Facts { context, flow, places, origins, barriers, .. }, .. } = self;
-        let own: Map<Block, usize> = barriers.iter().enumerate().map(|(index, entry)| (entry.0, index)).collect();
-        let (mut next, mut changed) =
-            (SecondaryMap::<Block, [bool; MAX_BLOCKS]>::with_default([false; MAX_BLOCKS]), true);
-        while std::mem::take(&mut changed) {
-            for &block in flow.dominators.order().iter().rev() {
-                let all = match own.get(&block) {
-                    Some(&own) => std::array::from_fn(|index| index == own),
-                    None => body[block]
-                        .succs
-                        .iter()
-                        .fold(next[block], |all, &succ| std::array::from_fn(|index| all[index] | next[succ][index])),
-                };
-                changed |= std::mem::replace(&mut next[block], all) != all;
-            }
-        }
-        let uniformity = OnceCell::new();
-        // Such a value is the same in a warp, but not in the next.
-        let is_broadcast = |value: Value| matches!(body[value].op, Op::Call(callee) if broadcasts(&context.effects.module.functions[callee]));
-        let has_broadcast = body.insts().any(|entry| is_broadcast(entry.1));
-        flow.dominators.order().iter().find_map(|&block| {
-            let mut arms = body[block].succs.iter().map(|&succ| &next[succ]).filter(|arm| arm.contains(&true));
-            let first = arms.next()?;
-            let index = arms.find_map(|other| (0..barriers.len()).find(|&index| first[index] != other[index]))?;
-            let uniformity = uniformity.get_or_init(|| Uniformity::new(*context, body, flow, places, origins));
-            (has_broadcast || !uniformity.branches_alike(block)).then_some(barriers[index].1)
-        })
+        Ok(in_other_arm.map(|entry| entry.1).or(in_caller).or(self.facts.visibility.skipped_barrier()))
     }
 
     /// Collects what can run from some places on, forwards or backwards, up to any barrier but `barrier`.

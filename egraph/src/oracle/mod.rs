@@ -23,7 +23,7 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use warpsat_ir::analysis::{Context, Flow, LoopId, LoopView, Origin, Origins, Places, Uniformity, Visibility};
 use warpsat_ir::effects::{Effects, Lanes};
-use warpsat_ir::{Block, Body, Map, Set, Value};
+use warpsat_ir::{Block, Body, Index, Map, Op, Set, Value};
 
 /// How many blocks one question may look at.
 const MAX_BLOCKS: usize = 256;
@@ -55,9 +55,9 @@ pub struct Facts<'m> {
     masked: Option<Set<Block>>,
     /// Each block that holds a barrier of any kind, with its first.
     barriers: Vec<(Block, Value)>,
-    /// One that some warps may reach while others wait at another.
-    skipped_barrier: OnceCell<Option<Value>>,
 
+    /// A bit for each axis of `tid` that the function reads.
+    thread_axes: u8,
     /// The first instruction of each block that a thread may not get past.
     dead_ends: Map<Block, Value>,
     regions: RefCell<Map<Block, Option<Rc<Region>>>>,
@@ -76,7 +76,7 @@ impl<'m> Facts<'m> {
         let origins = Origins::new(context, body, &flow.dominators);
         let (mut dead_ends, mut barriers) = (Map::default(), Vec::<(Block, Value)>::new());
         let mut masked = (context.function.kernel && !flow.loops.irreducible).then(Set::default);
-        let mut has_cross_lane_values = false;
+        let (mut has_cross_lane_values, mut thread_axes) = (false, 0);
         for (block, value) in body.insts() {
             let effects = context.effects.of(body, value);
             has_cross_lane_values |= effects.is_convergent() && !effects.touches_memory();
@@ -87,6 +87,9 @@ impl<'m> Facts<'m> {
             }
             if matches!(effects.lanes, Lanes::Barrier { .. }) && barriers.last().is_none_or(|last| last.0 != block) {
                 barriers.push((block, value));
+            }
+            if let Op::Index(Index::ThreadId, axis) = body[value].op {
+                thread_axes |= 1 << axis as u8;
             }
             if effects.may_not_return {
                 dead_ends.entry(block).or_insert(value);
@@ -101,7 +104,8 @@ impl<'m> Facts<'m> {
             origins,
             masked,
             barriers,
-            skipped_barrier: OnceCell::new(),
+
+            thread_axes,
             dead_ends,
             removed: Set::default(),
             regions: RefCell::default(),

@@ -5,6 +5,7 @@
 mod bits;
 mod counters;
 mod dominators;
+mod idioms;
 mod loops;
 mod origins;
 mod uniformity;

@@ -4,6 +4,7 @@
 //! read. The other thread runs this same kernel, unless an acquire wider than the block lets in code that we cannot
 //! see. Every answer is by object alone, since two threads give the same name different values.
 
+use super::idioms::{plain_flags, skipped_barrier};
 use super::{Context, Flow, Object, Origin, Origins, Place, Places};
 use crate::effects::{Effects, Lanes, Reach, Spaces};
 use crate::{Body, Map, Op, Safeguard, Scope, Set, Space, Value};
@@ -69,7 +70,9 @@ pub struct Visibility {
     relayed_acquire: Option<Value>,
     /// Any acquire or release that involves other kernels or the host.
     wide_sync: Option<Value>,
+    /// Whether all threads pass the same barriers together, and nothing else synchronizes.
     only_aligned_barriers: bool,
+    skipped_barrier: Option<Value>,
     unknown_operation: Option<Value>,
     /// An atomic or volatile access that may be to global memory.
     global_signal: Option<Value>,
@@ -81,32 +84,27 @@ pub struct Visibility {
     frozen: Set<Object>,
 }
 
-/// The plain loads that decide a branch before a fence. Old code waits so for a flag. That is a race, but it works, and
-/// is left working.
-fn plain_flags(
+/// The plain reads before a fence that may be of a flag. That is a race, but it works, and is left working.
+fn flags_before_fences(
+    context: Context,
     body: &Body,
     flow: &Flow,
     places: &Places,
     origins: &Origins,
     events: &[(Event, Effects)],
 ) -> Vec<(Event, Origin)> {
-    let is_fence = |(event, effects): &&(Event, Effects)| {
-        matches!(body[event.value].op, Op::Fence(_)) && effects.sync.ordering.acquires()
+    let fences = events
+        .iter()
+        .filter(|(event, effects)| matches!(body[event.value].op, Op::Fence(_)) && effects.sync.ordering.acquires());
+    let fences = fences.map(|entry| entry.0);
+    let Some((first, last)) = fences.clone().min_by_key(|fence| fence.earliest).zip(fences.clone().next_back()) else {
+        return Vec::new();
     };
-    let Some((fence, _)) = events.iter().rfind(is_fence) else { return Vec::new() };
-    let mut work: Vec<Value> = flow.dominators.order().iter().map(|&block| body.terminator(block)).collect();
-    work.retain(|&end| body[end].op != Op::Return);
-    let (mut seen, mut flags) = (Set::default(), Vec::new());
-    while let Some(value) = work.pop() {
-        if !body[value].op.is_plain_load() {
-            work.extend(body[value].args.iter().filter(|&&arg| seen.insert(arg)));
-        } else if let Some(load) = places.get(value).map(|place| Event::new(flow, value, place))
-            && load.may_reach(fence)
-        {
-            flags.push((load, origins.of(body[value].args[0])));
-        }
-    }
-    flags
+    let event = |value| Some(Event::new(flow, value, places.get(value)?));
+    let flags = plain_flags(context, body, origins, |load| event(load).is_some_and(|load| first.may_reach(&load)));
+    let with_origin =
+        |flag: Event| Some((flag, origins.reached(body, flag.value, context.effects.of(body, flag.value).reads)?));
+    flags.into_iter().filter_map(event).filter(|flag| flag.may_reach(&last)).filter_map(with_origin).collect()
 }
 
 impl Visibility {
@@ -131,7 +129,7 @@ impl Visibility {
             origins.reached(body, event.value, reach).is_some_and(|origin| origin.spaces.contains(Spaces::GLOBAL))
         };
         let polls = || events.iter().filter(|(event, effects)| effects.polls() && is_global(event, effects.reads));
-        let flags = plain_flags(body, flow, places, origins, &events);
+        let flags = flags_before_fences(context, body, flow, places, origins, &events);
         let global_flag = flags
             .iter()
             .filter(|flag| flag.1.spaces.contains(Spaces::GLOBAL))
@@ -154,6 +152,10 @@ impl Visibility {
 
         let params = (0..).zip(&context.function.params);
         let frozen = params.filter(|(_, param)| param.attributes.has("noalias") && param.attributes.has("readonly"));
+        let barriers = events.iter().filter(|entry| matches!(entry.1.lanes, Lanes::Barrier { .. }));
+        let mut barriers: Vec<_> = barriers.map(|(event, _)| (event.place.block, event.value)).collect();
+        barriers.dedup_by_key(|entry| entry.0);
+        let skipped_barrier = skipped_barrier(context, body, flow, places, origins, &barriers);
         let mut all = Self {
             kernel: context.function.kernel,
             writes: Vec::new(),
@@ -163,7 +165,8 @@ impl Visibility {
             wide_acquires: Set::default(),
             relayed_acquire: None,
             wide_sync: None,
-            only_aligned_barriers: true,
+            only_aligned_barriers: skipped_barrier.is_none(),
+            skipped_barrier,
             polled,
             unknown_operation: events
                 .iter()
@@ -211,6 +214,11 @@ impl Visibility {
             }
         }
         all
+    }
+
+    /// A barrier that some warps may reach while others wait at another.
+    pub fn skipped_barrier(&self) -> Option<Value> {
+        self.skipped_barrier
     }
 
     pub fn unknown_operation(&self) -> Option<Value> {

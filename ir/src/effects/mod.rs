@@ -10,7 +10,9 @@ mod summaries;
 pub use asm::is_pure_ptx;
 pub use intrinsics::{broadcasts, selected_operand};
 
-use crate::{AsmId, Body, FunctionId, Module, Op, Ordering, Safeguard, Scope, Space, Synchronization, Template, Value};
+use crate::{
+    AsmId, Body, Flags, FunctionId, Module, Op, Ordering, Safeguard, Scope, Space, Synchronization, Template, Value,
+};
 use cranelift_entity::SecondaryMap;
 
 bitflags::bitflags! {
@@ -195,7 +197,11 @@ impl<'m> EffectTable<'m> {
     }
 
     pub fn of(&self, body: &Body, value: Value) -> Effects {
-        let own = self.exact(body, value);
+        let mut own = self.exact(body, value);
+        if body[value].flags.contains(Flags::WAITS) {
+            own = Effects { reads: Reach::EVERYTHING, writes: Reach::EVERYTHING, sequenced: true, ..own };
+        }
+
         if self.full_clobber && own.sync.is_atomic() {
             let Effects { reads, writes, sync, .. } = Effects::UNKNOWN;
             return Effects { reads, writes, sync, ..own };

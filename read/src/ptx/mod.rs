@@ -6,6 +6,7 @@
 
 mod declarations;
 mod floats;
+mod fusion;
 mod headings;
 mod inline_asm;
 mod lexicon;
@@ -64,6 +65,10 @@ impl<'m> Unit<'_, 'm> {
             files: Map::default(),
             locations: Map::default(),
         }
+    }
+
+    fn asm(&mut self, asm: Asm) -> AsmId {
+        *self.asms.entry(asm).or_insert_with_key(|asm| self.module.asms.push(asm.clone()))
     }
 }
 

@@ -11,6 +11,7 @@ mod spaces;
 mod stack;
 mod tidy;
 mod twins;
+mod waits;
 
 pub use flatten::flatten;
 pub use forms::{lay_out, open_edges};
@@ -52,6 +53,7 @@ pub fn prepare(context: Context, body: &mut Body) -> Prepared {
     }
     spaces::infer_spaces(context, body);
     body.remove_dead(context.effects);
+    waits::mark_waits(context, body);
     done
 }
 

@@ -8,6 +8,7 @@ use cranelift_entity::SecondaryMap;
 use std::collections::BTreeSet;
 use warpsat_egraph::{Across, Oracle};
 use warpsat_ir::analysis::{LoopId, LoopView};
+use warpsat_ir::effects::Spaces;
 use warpsat_ir::{Block, Body, Op, Opcode, Type, Value};
 
 /// A loop that repeats this often always gets to take its test.
@@ -208,6 +209,7 @@ impl<'a> Planner<'a> {
         oracle.steady_loop(value).ok()?;
         let (op, across, footprint) = (body[value].op, Across::CodeBelow(self.preheader), oracle.accessed(value));
         let is_plain = |value: Value| body[value].op.access().is_some_and(|access| access.is_plain());
+        let is_shared = |access| oracle.origin(oracle.accessed(access)).spaces == Spaces::SHARED;
         let mut twin_loads = self.twins(value).filter(|&other| body[other].op.is_plain_load());
         let needs_shadow = twin_loads.clone().next().is_some() && !twin_loads.any(|load| self.can_preload(load));
         let can_leave = if is_plain(value) {
@@ -227,6 +229,9 @@ impl<'a> Planner<'a> {
             };
             match group.filter(|&group| !self.is_hopeless(value, other, group)) {
                 _ if is_harmless || reads_miss && oracle.writes_miss(other, footprint, across).is_ok() => {}
+                // Old code lets a warp's lanes pass values through a shared array with no barrier. A test sees one lane only.
+                _ if [value, other].into_iter().all(|access| is_plain(access) && is_shared(access)) => return None,
+
                 Some(group) => {
                     _ = obstacles
                         .groups

@@ -145,7 +145,12 @@ impl<'a> Survey<'a> {
     pub fn is_uniform(&self, group: usize) -> bool {
         let can_share = |&(load, _): &(Value, Position)| {
             let can_carry = broadcast::can_carry(self.oracle.body[load].ty, self.size(load));
-            can_carry && self.loads.contains(&(load, Some(group))) && self.always_runs(load)
+            // A stack slot has the same address in every lane, and other words.
+            let spaces = self.oracle.origin(self.oracle.accessed(load)).spaces;
+            can_carry
+                && !spaces.intersects(Spaces::LOCAL | Spaces::PARAM)
+                && self.loads.contains(&(load, Some(group)))
+                && self.always_runs(load)
         };
         self.lane_strides[group] == Some(0) && self.gate.groups[group].members.iter().all(can_share)
     }

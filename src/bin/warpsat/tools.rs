@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io::{self, Seek, Write};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 use warpsat::ir::{Span, Vendor};
 use warpsat::{Diagnostic, Target};
@@ -25,11 +25,19 @@ fn error(message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
 
 /// The folders that may hold a CUDA toolkit, the user's choice first.
 fn cuda_homes() -> impl Iterator<Item = PathBuf> {
-    named_cuda_homes().chain(["/usr/local/cuda".into()])
+    let named = ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(env::var_os).map(PathBuf::from);
+    named.chain(["/usr/local/cuda".into()])
 }
 
-fn named_cuda_homes() -> impl Iterator<Item = PathBuf> {
-    ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(env::var_os).map(PathBuf::from)
+fn home_of_nvcc() -> Option<PathBuf> {
+    Some(fs::canonicalize(find_nvcc()?).ok()?.parent()?.parent()?.to_owned())
+}
+
+/// The toolkit as clang needs it, with its headers. conda keeps those in a folder for each processor.
+fn cuda_path_for_clang() -> Option<PathBuf> {
+    let own = format!("targets/{}-linux", env::consts::ARCH.replace("aarch64", "sbsa"));
+    let mut folders = cuda_homes().chain(home_of_nvcc()).flat_map(|home| [home.clone(), home.join(&own)]);
+    folders.find(|folder| folder.join("include/cuda.h").is_file() && folder.join("nvvm").is_dir())
 }
 
 pub fn find_nvcc() -> Option<PathBuf> {
@@ -40,8 +48,7 @@ pub fn find_nvcc() -> Option<PathBuf> {
 }
 
 pub fn find_libdevice() -> Option<PathBuf> {
-    let beside_nvcc = find_nvcc().and_then(|nvcc| Some(fs::canonicalize(nvcc).ok()?.parent()?.parent()?.to_owned()));
-    let homes = beside_nvcc.into_iter().chain(cuda_homes());
+    let homes = home_of_nvcc().into_iter().chain(cuda_homes());
     // The second place is Debian's.
     let folders = homes.flat_map(|home| ["nvvm", "lib/nvidia-cuda-toolkit"].map(|folder| home.join(folder)));
     folders.map(|folder| folder.join("libdevice/libdevice.10.bc")).find(|path| path.is_file())
@@ -59,9 +66,14 @@ fn output_of(command: &mut Command, help: &str) -> Result<Vec<u8>, Diagnostic> {
     let cannot_run = |cause: io::Error| error(format!("cannot run {program}: {cause}"), help);
     let folder = tempfile::tempdir().map_err(cannot_run)?;
     let output = folder.path().join("output");
-    let status = command.arg("-o").arg(&output).stdout(io::stderr()).status().map_err(cannot_run)?;
+    let Output { status, stderr, .. } =
+        command.arg("-o").arg(&output).stdout(io::stderr()).output().map_err(cannot_run)?;
+    _ = io::stderr().write_all(&stderr);
     if !status.success() || !output.exists() {
-        return Err(error(format!("{program} gave no output ({status})"), help));
+        // An experiment's results keep only this message.
+        let messages = String::from_utf8_lossy(&stderr);
+        let cause = messages.lines().find(|line| line.contains("error")).map_or(status.to_string(), String::from);
+        return Err(error(format!("{program} gave no output: {cause}"), help));
     }
     files::read(&output)
 }
@@ -178,7 +190,7 @@ impl Compilation<'_> {
         };
         command.args(language).args(gpu).args(["-O3", "-S", "-emit-llvm"]);
         // clang heeds neither variable, and does not know where CUDA 13 keeps CUB. The user's own flags come later, and win.
-        if let Some(home) = named_cuda_homes().next().filter(|_| vendor == Vendor::Nvidia) {
+        if let Some(home) = cuda_path_for_clang().filter(|_| vendor == Vendor::Nvidia) {
             let mut flag = OsString::from("--cuda-path=");
             flag.push(&home);
             command.arg(flag).arg("-idirafter").arg(home.join("include/cccl"));

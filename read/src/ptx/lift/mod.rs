@@ -208,6 +208,9 @@ impl<'a, 'r, 'm> Lifter<'a, 'r, 'm> {
         remove_dead_arithmetic(&mut self.body);
         floats::recover(&mut self.body, is_kernel);
         remove_dead_arithmetic(&mut self.body);
+        if self.heading.is_some() {
+            self.unit.keep_unfused(&mut self.body);
+        }
         pointers::leave_space(&mut self.body, PARAMS)
             .map_err(|span| Stop::Unmodelled(span, "a parameter's address as a number"))?;
         Ok(self.body)

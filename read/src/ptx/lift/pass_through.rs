@@ -179,7 +179,7 @@ impl<'a> Lifter<'a, '_, '_> {
             _ = write!(text, "${}{piece}", operands.iter().position(|operand| operand == hole).unwrap_or_default());
         }
         let asm = Asm { text: text.into(), constraints: constraints.join(",").into(), side_effect: false };
-        let id = *self.unit.asms.entry(asm).or_insert_with_key(|asm| self.unit.module.asms.push(asm.clone()));
+        let id = self.unit.asm(asm);
         let fields: Vec<Type> = outputs.iter().map(|output| output.1).collect();
         let ty = self.result_type(fields)?;
         let call = self.push(Op::Asm(id), ty, &args);
