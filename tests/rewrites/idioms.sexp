@@ -4,8 +4,8 @@
 (shared @tile (array 1024 i32))
 (shared @other (array 1024 i32))
 (shared @flag i32)
-(global @go i32)
-(global @data (array 1024 i32))
+(variable @go i32)
+(variable @data (array 1024 i32))
 (declare @llvm.nvvm.nanosleep ((%time i32)) void)
 
 ; not: load
